@@ -1,0 +1,38 @@
+// The typed value and the readable text of one property, whichever API it came from.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "drivers/driver_error.hpp"
+
+namespace gpuinfo {
+
+struct Answer {
+  Json value;
+  std::string text;
+};
+
+enum class Unit { none, boolean, hex, bytes, kibibytes, bits, kilohertz, megahertz, nanoseconds, milliwatts, celsius, percent };
+
+/// A bit or an enumerator: the API's name for it, and ours.
+struct Constant {
+  uint64_t value;
+  const char* name;
+  const char* label;
+};
+using Constants = std::span<const Constant>;
+
+/// The value stays as the API gave it; only the text is scaled.
+Answer number_answer(Json number, Unit unit);
+Answer text_answer(const std::string& text);
+Answer list_answer(const std::vector<Answer>& items);
+Answer enum_answer(uint64_t value, Constants constants);
+/// Bits that have no name come out in hexadecimal.
+Answer flags_answer(uint64_t bits, Constants constants);
+Answer failed_answer(Api api, int code);
+
+Property make_property(std::string name, std::string label, std::string group, Answer answer);
+
+}  // namespace gpuinfo

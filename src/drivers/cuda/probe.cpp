@@ -1,0 +1,100 @@
+#include "drivers/probe.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "drivers/cuda/api.hpp"
+#include "drivers/cuda/attributes.hpp"
+#include "report/pci_address.hpp"
+
+namespace gpuinfo::cuda {
+namespace {
+
+constexpr int kMostDevices = 1024;
+
+Sighting identify(const Driver& driver, int ordinal, ProbeSink& sink) {
+  Sighting seen{.api = Api::cuda, .ordinal = ordinal, .vendor = "NVIDIA"};
+  int device = 0;
+  sink.stage("cuDeviceGet");
+  if (const int status = driver.cuDeviceGet(&device, ordinal)) {
+    seen.failure = driver.cuDeviceGet.failure(status);
+    return seen;
+  }
+  seen.handle = static_cast<uint64_t>(device);
+
+  sink.stage("cuDeviceGetName");
+  std::array<char, 256> name{};
+  if (driver.cuDeviceGetName(name.data(), name.size(), device) == 0) seen.name = driver_text({name.data(), name.size()});
+
+  // Only the second version tells a MIG instance from its GPU.
+  sink.stage("cuDeviceGetUuid");
+  Uuid own{}, whole{};
+  const bool has_whole = driver.cuDeviceGetUuid(&whole, device) == 0;
+  if (driver.cuDeviceGetUuid_v2(&own, device) != 0) own = whole;
+  if (const auto uuid = format_uuid(own.bytes)) {
+    seen.uuid = (has_whole && !std::ranges::equal(own.bytes, whole.bytes) ? "MIG-" : "GPU-") + *uuid;
+  }
+
+  sink.stage("cuDeviceTotalMem_v2");
+  if (size_t bytes = 0; driver.cuDeviceTotalMem_v2(&bytes, device) == 0) seen.memory_bytes = bytes;
+
+  sink.stage("cuDeviceGetAttribute");
+  const auto ask = [&](int which) { return driver.attribute(device, which); };
+  if (const auto bus = ask(kPciBus)) {
+    seen.pci_address = pci_address(ask(kPciDomain).value_or(0), *bus, ask(kPciDevice).value_or(0), 0);
+  }
+  if (const auto major = ask(kCapabilityMajor)) seen.compute_capability = *major * 10 + ask(kCapabilityMinor).value_or(0);
+  seen.watchdog = ask(kExecTimeout).value_or(0) != 0;
+  return seen;
+}
+
+void describe(const Driver& driver, const Sighting& seen, const std::vector<Sighting>& all, ProbeSink& sink) {
+  const auto send = [&](std::string name, const char* label, const char* group, Answer answer) {
+    sink.device_property(seen.id(), make_property(std::move(name), label, group, std::move(answer)));
+  };
+  const auto device = static_cast<int>(seen.handle);
+  int value = 0;
+  sink.stage("cuDriverGetVersion");
+  if (driver.cuDriverGetVersion(&value) == 0) {
+    send("cuDriverGetVersion", "CUDA version", "Identity", {value, fmt::format("{}.{}", value / 1000, value % 1000 / 10)});
+  }
+  if (seen.memory_bytes) send("cuDeviceTotalMem", "Memory size", "Memory", number_answer(*seen.memory_bytes, Unit::bytes));
+  for (const AttributeRow& row : attribute_rows()) {
+    const std::string name = std::string("CU_DEVICE_ATTRIBUTE_") + row.name;
+    sink.stage("cuDeviceGetAttribute(" + name + ")");
+    const int status = driver.cuDeviceGetAttribute(&value, row.id, device);
+    const Json number = row.unit == Unit::hex ? Json(static_cast<unsigned>(value)) : Json(value);
+    send(name, row.label, row.group, status == 0 ? number_answer(number, row.unit) : failed_answer(Api::cuda, status));
+  }
+  sink.stage("cuDeviceCanAccessPeer");
+  std::vector<Answer> peers;
+  int status = 0;
+  for (const Sighting& other : all) {
+    if (&other == &seen || other.failure || status != 0) continue;
+    status = driver.cuDeviceCanAccessPeer(&value, device, static_cast<int>(other.handle));
+    if (value != 0) peers.push_back(text_answer(other.id()));
+  }
+  send("cuDeviceCanAccessPeer", "Peer access to", "Sharing", status == 0 ? list_answer(peers) : failed_answer(Api::cuda, status));
+}
+
+}  // namespace
+}  // namespace gpuinfo::cuda
+
+void gpuinfo::probe_cuda(Detail detail, ProbeSink& sink) {
+  const cuda::Driver driver([&](std::string_view name) { sink.stage(name); });
+  sink.loaded(driver.path);
+  sink.stage("cuInit");
+  driver.cuInit.must(0);
+  sink.stage("cuDeviceGetCount");
+  int count = 0;
+  driver.cuDeviceGetCount.must(&count);
+  std::vector<Sighting> devices;
+  for (int ordinal = 0; ordinal < std::min(count, cuda::kMostDevices); ++ordinal) {
+    sink.device(devices.emplace_back(cuda::identify(driver, ordinal, sink)));
+  }
+  for (const Sighting& device : devices) {
+    if (detail >= Detail::properties && !device.failure) cuda::describe(driver, device, devices, sink);
+  }
+}

@@ -1,0 +1,91 @@
+#include "host/files.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+
+#include "host/descriptor.hpp"
+
+namespace gpuinfo {
+
+std::optional<std::string> environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? std::optional<std::string>(value) : std::nullopt;
+}
+
+std::string system_path(std::string_view path) {
+  return environment_variable("GPUINFO_SYSROOT").value_or("").append(path);
+}
+
+std::optional<std::string> read_file(const std::string& path, size_t limit) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  if (!file) return std::nullopt;
+  std::string text;
+  std::array<char, 65536> block;
+  while (text.size() < limit) {
+    const ssize_t got = read(file.get(), block.data(), std::min(block.size(), limit - text.size()));
+    if (got == 0) break;
+    if (got < 0) return std::nullopt;
+    text.append(block.data(), static_cast<size_t>(got));
+  }
+  return text;
+}
+
+std::optional<std::string> read_system_text(std::string_view path) {
+  const auto text = read_file(system_path(path));
+  return text ? std::optional<std::string>(trim(*text)) : std::nullopt;
+}
+
+std::optional<int64_t> read_system_number(std::string_view path) {
+  const std::string text = read_system_text(path).value_or("");
+  return text.starts_with("0x") ? parse_integer<int64_t>(text.substr(2), 16) : parse_integer<int64_t>(text);
+}
+
+Strings list_folder(const std::string& path) {
+  Strings names;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) {
+    names.push_back(entry->path().filename());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+bool path_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+bool is_folder(const std::string& path) {
+  std::error_code error;
+  return std::filesystem::is_directory(path, error);
+}
+
+std::string real_path(const std::string& path) {
+  std::error_code error;
+  const auto resolved = std::filesystem::canonical(path, error);
+  return error ? path : resolved.string();
+}
+
+std::string base_name(std::string_view path) { return std::string(path.substr(path.rfind('/') + 1)); }
+
+std::string parent_folder(std::string_view path) {
+  const size_t slash = path.rfind('/');
+  return slash == std::string_view::npos ? "." : std::string(path.substr(0, std::max<size_t>(slash, 1)));
+}
+
+bool write_all(int fd, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = write(fd, text.data(), text.size());
+    if (written >= 0) {
+      text.remove_prefix(static_cast<size_t>(written));
+      continue;
+    }
+    pollfd writable{fd, POLLOUT, 0};
+    if (errno != EAGAIN || poll(&writable, 1, -1) < 0) return false;
+  }
+  return true;
+}
+
+}  // namespace gpuinfo

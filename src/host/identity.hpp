@@ -1,0 +1,12 @@
+#pragma once
+
+#include "report/report.hpp"
+
+namespace gpuinfo {
+
+Host describe_host();
+
+/// The version of NVIDIA's loaded kernel module, such as "580.178.04".
+std::optional<std::string> nvidia_module_version();
+
+}  // namespace gpuinfo

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuinfo {
+
+using Strings = std::vector<std::string>;
+
+std::string_view trim(std::string_view text);
+std::string lowercase(std::string_view text);
+bool contains(std::string_view text, std::string_view part);
+bool contains_any_case(std::string_view text, std::string_view part);
+bool all_digits(std::string_view text);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+
+/// The non-empty pieces between any of the separators.
+Strings split(std::string_view text, std::string_view separators);
+std::string join(const Strings& pieces, std::string_view separator);
+
+/// "1 device", "2 devices".
+std::string count_of(uint64_t count, std::string_view noun);
+
+/// The whole of `text` as an integer, or nothing.
+template <typename T>
+std::optional<T> parse_integer(std::string_view text, int base = 10) {
+  T value{};
+  const char* end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, value, base);
+  if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
+  return value;
+}
+
+/// Removes the first character from `text`. A byte that is not UTF-8 comes out as U+FFFD.
+char32_t take_code_point(std::string_view& text);
+void append_code_point(std::string& text, char32_t code);
+std::string valid_utf8(std::string_view bytes);
+
+/// A string as a driver returned it: cut at the first NUL, trimmed and made valid UTF-8.
+std::string driver_text(std::string_view bytes);
+
+/// One line that is safe on a terminal: control characters are spelled out.
+std::string printable(std::string_view text);
+
+/// One shell word that stands for exactly `text`.
+std::string shell_quote(std::string_view text);
+
+}  // namespace gpuinfo

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "report/report.hpp"
+
+namespace gpuinfo {
+
+/// How a worker ended.
+struct WorkerOutcome {
+  enum class Kind { finished, crashed, hung, stopped };
+
+  Kind kind = Kind::stopped;
+  std::string cause;  ///< "was killed by SIGSEGV", "gave no answer for 30 s".
+  /// The lanes that crashed or hung, each with the stage that it was in.
+  std::map<int, std::string> blamed;
+  std::string output;            ///< The end of what the driver printed.
+  std::optional<int> stuck_pid;  ///< Set if even SIGKILL did not end it.
+
+  bool finished() const { return kind == Kind::finished; }
+  bool failed() const { return kind == Kind::crashed || kind == Kind::hung; }
+};
+
+/// The `driver-crashed` or `driver-hung` finding for a worker that failed while using `driver`.
+Finding driver_death(const WorkerOutcome& outcome, const std::string& driver, std::optional<int> lane = {});
+
+}  // namespace gpuinfo

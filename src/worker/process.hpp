@@ -1,0 +1,27 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "host/descriptor.hpp"
+
+namespace gpuinfo {
+
+/// Variables to set or, with no value, to remove.
+using EnvironmentChanges = std::map<std::string, std::optional<std::string>>;
+
+/// This binary, executed afresh in a process group of its own.
+struct WorkerProcess {
+  pid_t pid = -1;
+  Descriptor channel;
+  Descriptor output;  ///< The worker's stdout and stderr.
+  Descriptor lifeline;
+};
+
+/// Throws ResourceError.
+WorkerProcess spawn_worker(const std::string& job, const EnvironmentChanges& changes);
+
+}  // namespace gpuinfo

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <list>
+
+#include "report/progress.hpp"
+#include "worker/worker.hpp"
+
+namespace gpuinfo {
+
+/// The limits that a run puts on all its workers, and where its progress goes.
+struct Supervision {
+  double timeout_seconds = 30;
+  std::optional<Clock::time_point> deadline;
+  ProgressSink progress = [](const Progress&) {};
+
+  /// Why no more work may start: a signal or the deadline.
+  std::optional<std::string> cut_short() const;
+};
+
+/// Runs workers side by side. No driver can block it or outlive it.
+class Supervisor {
+ public:
+  explicit Supervisor(Supervision supervision) : supervision_(std::move(supervision)) {}
+
+  /// May be called from callbacks. The reference lasts as long as the supervisor.
+  Worker& start(WorkerSpec spec);
+  /// Returns when every worker has ended. Calls `on_tick` at least 20 times a second.
+  void run(const std::function<void()>& on_tick = {});
+
+ private:
+  Supervision supervision_;
+  std::list<Worker> workers_;
+};
+
+}  // namespace gpuinfo

@@ -52,10 +52,13 @@ Answer flags_answer(uint64_t bits, Constants constants) {
   return list_answer(set);
 }
 
-Answer failed_answer(Api api, int code) { return {nullptr, "unavailable: " + describe_error(api, code)}; }
+Answer failed_answer(Api api, int code) {
+  return {nullptr, "unavailable: " + describe_error(api, code)};
+}
 
 Property make_property(std::string name, std::string label, std::string group, Answer answer) {
-  return {std::move(name), std::move(label), std::move(group), std::move(answer.value), std::move(answer.text)};
+  return {std::move(name), std::move(label), std::move(group), std::move(answer.value),
+          std::move(answer.text)};
 }
 
 }  // namespace gpuinfo

@@ -14,7 +14,20 @@ struct Answer {
   std::string text;
 };
 
-enum class Unit { none, boolean, hex, bytes, kibibytes, bits, kilohertz, megahertz, nanoseconds, milliwatts, celsius, percent };
+enum class Unit {
+  none,
+  boolean,
+  hex,
+  bytes,
+  kibibytes,
+  bits,
+  kilohertz,
+  megahertz,
+  nanoseconds,
+  milliwatts,
+  celsius,
+  percent
+};
 
 /// A bit or an enumerator: the API's name for it, and ours.
 struct Constant {

@@ -36,7 +36,8 @@ struct CallFailure {
 };
 
 struct DriverError : std::runtime_error {
-  explicit DriverError(CallFailure cause) : std::runtime_error(cause.describe()), failure(std::move(cause)) {}
+  explicit DriverError(CallFailure cause)
+      : std::runtime_error(cause.describe()), failure(std::move(cause)) {}
   CallFailure failure;
 };
 

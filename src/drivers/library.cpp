@@ -5,7 +5,8 @@
 
 namespace gpuinfo {
 
-Library::Library(const std::string& name) : handle_(name.empty() ? nullptr : dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
+Library::Library(const std::string& name)
+    : handle_(name.empty() ? nullptr : dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
   if (!handle_) throw LoadError(name.empty() ? "no library is named" : dlerror());
 }
 

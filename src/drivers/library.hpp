@@ -45,7 +45,9 @@ struct Symbol<api, Return(Arguments...)> {
   void bind(void* address) { pointer = reinterpret_cast<decltype(pointer)>(address); }
 
   /// The function's status code, or kMissingSymbol.
-  int operator()(Arguments... arguments) const { return pointer ? pointer(arguments...) : kMissingSymbol; }
+  int operator()(Arguments... arguments) const {
+    return pointer ? pointer(arguments...) : kMissingSymbol;
+  }
 
   /// Throws DriverError unless the call succeeds.
   void must(Arguments... arguments) const { check((*this)(arguments...)); }

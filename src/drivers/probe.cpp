@@ -8,7 +8,8 @@ namespace gpuinfo {
 
 std::string Sighting::id() const {
   if (api == Api::opencl) return fmt::format("opencl:{}:{}", platform, ordinal);
-  return fmt::format("{}:{}{}", name_of(api), ordinal, instance ? fmt::format(":{}", *instance) : "");
+  return fmt::format("{}:{}{}", name_of(api), ordinal,
+                     instance ? fmt::format(":{}", *instance) : "");
 }
 
 std::optional<std::string> format_uuid(std::span<const unsigned char, 16> bytes) {

@@ -42,13 +42,15 @@ std::optional<std::string> read_system_text(std::string_view path) {
 
 std::optional<int64_t> read_system_number(std::string_view path) {
   const std::string text = read_system_text(path).value_or("");
-  return text.starts_with("0x") ? parse_integer<int64_t>(text.substr(2), 16) : parse_integer<int64_t>(text);
+  return text.starts_with("0x") ? parse_integer<int64_t>(text.substr(2), 16)
+                                : parse_integer<int64_t>(text);
 }
 
 Strings list_folder(const std::string& path) {
   Strings names;
   std::error_code error;
-  for (std::filesystem::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) {
+  for (std::filesystem::directory_iterator entry(path, error), end; !error && entry != end;
+       entry.increment(error)) {
     names.push_back(entry->path().filename());
   }
   std::ranges::sort(names);
@@ -68,11 +70,14 @@ std::string real_path(const std::string& path) {
   return error ? path : resolved.string();
 }
 
-std::string base_name(std::string_view path) { return std::string(path.substr(path.rfind('/') + 1)); }
+std::string base_name(std::string_view path) {
+  return std::string(path.substr(path.rfind('/') + 1));
+}
 
 std::string parent_folder(std::string_view path) {
   const size_t slash = path.rfind('/');
-  return slash == std::string_view::npos ? "." : std::string(path.substr(0, std::max<size_t>(slash, 1)));
+  return slash == std::string_view::npos ? "."
+                                         : std::string(path.substr(0, std::max<size_t>(slash, 1)));
 }
 
 bool write_all(int fd, std::string_view text) {

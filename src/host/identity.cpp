@@ -9,13 +9,16 @@ namespace gpuinfo {
 Host describe_host() {
   utsname names{};
   uname(&names);
-  return {.name = names.nodename, .kernel = names.release, .slurm_node = environment_variable("SLURMD_NODENAME")};
+  return {.name = names.nodename,
+          .kernel = names.release,
+          .slurm_node = environment_variable("SLURMD_NODENAME")};
 }
 
 std::optional<std::string> nvidia_module_version() {
   if (auto version = read_system_text("/sys/module/nvidia/version")) return version;
   // The words around the number differ between the open and the proprietary module.
-  for (const auto& word : split(read_system_text("/proc/driver/nvidia/version").value_or(""), " \n")) {
+  for (const auto& word :
+       split(read_system_text("/proc/driver/nvidia/version").value_or(""), " \n")) {
     if (contains(word, ".") && all_digits(replace_all(word, ".", ""))) return word;
   }
   return std::nullopt;

@@ -48,10 +48,10 @@ E enum_from_json(const Json& json) {
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 /// Names the values of an enum, in order.
-#define GPUINFO_ENUM_NAMES(E, ...)                                                           \
-  constexpr auto enum_names(E) { return std::to_array<std::string_view>({__VA_ARGS__}); }    \
+#define GPUINFO_ENUM_NAMES(E, ...)                                                                 \
+  constexpr auto enum_names(E) { return std::to_array<std::string_view>({__VA_ARGS__}); }          \
   inline void to_json(::gpuinfo::Json& json, const E& value) { json = ::gpuinfo::name_of(value); } \
-  inline void from_json(const ::gpuinfo::Json& json, E& value) {                             \
-    value = ::gpuinfo::enum_from_json<E>(json);                                              \
+  inline void from_json(const ::gpuinfo::Json& json, E& value) {                                   \
+    value = ::gpuinfo::enum_from_json<E>(json);                                                    \
   }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -14,7 +14,8 @@ std::string pci_address(unsigned domain, unsigned bus, unsigned device, unsigned
 
 std::optional<std::string> parse_pci_address(std::string_view text) {
   const size_t dot = text.find('.');
-  const auto function = dot == std::string_view::npos ? 0U : parse_integer<unsigned>(text.substr(dot + 1));
+  const auto function =
+      dot == std::string_view::npos ? 0U : parse_integer<unsigned>(text.substr(dot + 1));
   std::vector<unsigned> parts;
   for (const std::string& part : split(text.substr(0, dot), ":")) {
     const auto number = parse_integer<unsigned>(part, 16);

@@ -21,8 +21,8 @@ void read_properties(const Json& json, Properties& properties) {
 #define GPUINFO_FIELDS(action, ...) NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(action, __VA_ARGS__))
 #define GPUINFO_PLATFORM_FIELDS index, name, vendor, version, library, device_count
 #define GPUINFO_API_FIELDS api, id, driver_version, platform
-#define GPUINFO_DEVICE_FIELDS                                                                   \
-  index, name, vendor, type, uuid, pci_address, memory_bytes, memory_used_bytes,                \
+#define GPUINFO_DEVICE_FIELDS                                                    \
+  index, name, vendor, type, uuid, pci_address, memory_bytes, memory_used_bytes, \
       temperature_celsius, power_watts, parent, apis
 #define GPUINFO_REPORT_FIELDS \
   untested_reason, host, started_at, duration_seconds, platforms, devices, results, findings, notes

@@ -17,7 +17,7 @@ struct Sensors {
   std::optional<double> temperature_celsius, temperature_limit_celsius;
   std::optional<double> power_watts, power_limit_watts, clock_hertz;
   std::optional<uint64_t> memory_used_bytes;
-  std::optional<uint64_t> throttle_reasons;  ///< NVML's bits.
+  std::optional<uint64_t> throttle_reasons;                      ///< NVML's bits.
   std::optional<uint64_t> corrected_errors, uncorrected_errors;  ///< Since the driver loaded.
   std::optional<bool> remap_pending, remap_failed;
   std::optional<PcieLink> link, best_link;

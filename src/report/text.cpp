@@ -11,7 +11,8 @@ namespace {
 constexpr char32_t kReplacement = 0xfffd;
 
 bool is_control(char32_t code) {
-  const bool reorders_text = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  const bool reorders_text =
+      (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
   return code < 0x20 || (code >= 0x7f && code < 0xa0) || reorders_text;
 }
 

@@ -84,7 +84,8 @@ std::string format_bytes(double bytes) {
   size_t unit = 0;
   for (; std::abs(bytes) >= 1024 && unit + 1 < kUnits.size(); ++unit) bytes /= 1024;
   const bool whole = bytes == std::floor(bytes);
-  return fmt::format("{} {}", whole ? fmt::format("{:.0f}", bytes) : three_digits(bytes), kUnits[unit]);
+  return fmt::format("{} {}", whole ? fmt::format("{:.0f}", bytes) : three_digits(bytes),
+                     kUnits[unit]);
 }
 
 std::string format_seconds(double seconds) {
@@ -105,8 +106,9 @@ std::string format_decimal(double value, std::string_view unit) {
   size_t prefix = 0;
   for (; std::abs(value) >= 999.5 && prefix < largest; ++prefix) value /= 1000;
   const bool whole = prefix == 0 && value == std::floor(value);
-  return std::string(trim(fmt::format("{} {}{}", whole ? fmt::format("{:.0f}", value) : three_digits(value),
-                                      kPrefixes[prefix], unit)));
+  return std::string(
+      trim(fmt::format("{} {}{}", whole ? fmt::format("{:.0f}", value) : three_digits(value),
+                       kPrefixes[prefix], unit)));
 }
 
 std::string format_metric(std::string_view name, double value) {
@@ -118,7 +120,8 @@ std::string format_metric(std::string_view name, double value) {
   if (name.ends_with("_hertz")) return format_decimal(value, "Hz");
   if (name.ends_with("_watts")) return fmt::format("{:.0f} W", value);
   if (name.ends_with("_celsius")) return fmt::format("{:.0f} °C", value);
-  if (name.ends_with("_ratio")) return fmt::format("{:.{}f}%", value * 100, std::abs(value) < 0.1 ? 1 : 0);
+  if (name.ends_with("_ratio"))
+    return fmt::format("{:.{}f}%", value * 100, std::abs(value) < 0.1 ? 1 : 0);
   return std::abs(value) < 1e5 ? fmt::format("{:g}", value) : format_decimal(value, "");
 }
 

@@ -17,7 +17,9 @@ constexpr uint64_t kKiB = 1024;
 constexpr uint64_t kMiB = 1024 * kKiB;
 constexpr uint64_t kGiB = 1024 * kMiB;
 
-inline double seconds_since(Clock::time_point start) { return Seconds(Clock::now() - start).count(); }
+inline double seconds_since(Clock::time_point start) {
+  return Seconds(Clock::now() - start).count();
+}
 inline Clock::time_point after(double seconds, Clock::time_point start = Clock::now()) {
   return start + std::chrono::duration_cast<Clock::duration>(Seconds(seconds));
 }

@@ -31,7 +31,8 @@ void send_bytes(std::string_view bytes) {
 }
 
 void report_crashed_lane() {
-  ::send(kChannelDescriptor, crash_message.data(), std::strlen(crash_message.data()), MSG_NOSIGNAL | MSG_DONTWAIT);
+  ::send(kChannelDescriptor, crash_message.data(), std::strlen(crash_message.data()),
+         MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 void on_fatal_signal(int number) {
@@ -41,7 +42,8 @@ void on_fatal_signal(int number) {
 }
 
 void watch_for_crashes() {
-  for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}) std::signal(number, on_fatal_signal);
+  for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT})
+    std::signal(number, on_fatal_signal);
   std::atexit(report_crashed_lane);
   // A core of a process that maps a whole GPU would fill the disk.
   const rlimit no_core{0, 0};
@@ -106,7 +108,8 @@ bool Channel::received(std::string_view kind) {
 
 void Channel::wait_for(std::string_view kind) {
   idle();
-  while (!received(kind) && !stop_requested()) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  while (!received(kind) && !stop_requested())
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
   send("alive");
 }
 

@@ -16,7 +16,8 @@ void catch_interrupts() {
   action.sa_handler = [](int number) { caught_signal = number; };
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
-  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &action, nullptr);  // Unless under nohup.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN)
+    sigaction(SIGHUP, &action, nullptr);  // Unless under nohup.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);  // An inherited SIG_IGN would discard the workers' exit statuses.

@@ -24,6 +24,7 @@ struct WorkerOutcome {
 };
 
 /// The `driver-crashed` or `driver-hung` finding for a worker that failed while using `driver`.
-Finding driver_death(const WorkerOutcome& outcome, const std::string& driver, std::optional<int> lane = {});
+Finding driver_death(const WorkerOutcome& outcome, const std::string& driver,
+                     std::optional<int> lane = {});
 
 }  // namespace gpuinfo

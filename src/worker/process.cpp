@@ -27,11 +27,13 @@ struct Ends {
 
 Ends connect_ends(bool socket, int our_end) {
   std::array<int, 2> fds{};
-  if ((socket ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds.data()) : pipe2(fds.data(), O_CLOEXEC)) != 0) {
+  if ((socket ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds.data())
+              : pipe2(fds.data(), O_CLOEXEC)) != 0) {
     cannot_start(errno);
   }
   const Descriptor theirs(fds.at(1 - our_end));
-  Ends ends{Descriptor(fds.at(our_end)), Descriptor(fcntl(theirs.get(), F_DUPFD_CLOEXEC, kLifelineDescriptor + 1))};
+  Ends ends{Descriptor(fds.at(our_end)),
+            Descriptor(fcntl(theirs.get(), F_DUPFD_CLOEXEC, kLifelineDescriptor + 1))};
   if (!ends.theirs) cannot_start(errno);
   fcntl(ends.ours.get(), F_SETFL, O_NONBLOCK);
   return ends;
@@ -58,7 +60,8 @@ std::vector<char*> pointers_to(Strings& strings) {
 
 /// /proc/self/exe survives an upgrade that replaces the file; a bare chroot may lack it.
 const char* own_executable() {
-  return path_exists("/proc/self/exe") ? "/proc/self/exe" : reinterpret_cast<const char*>(getauxval(AT_EXECFN));
+  return path_exists("/proc/self/exe") ? "/proc/self/exe"
+                                       : reinterpret_cast<const char*>(getauxval(AT_EXECFN));
 }
 
 }  // namespace
@@ -90,7 +93,8 @@ WorkerProcess spawn_worker(const std::string& job, const EnvironmentChanges& cha
   posix_spawnattr_setsigmask(&attributes, &signals);
   sigfillset(&signals);
   posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
   pid_t pid = -1;
   const int error = posix_spawn(&pid, own_executable(), &actions, &attributes,

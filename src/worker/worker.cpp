@@ -17,12 +17,18 @@ constexpr double kWaitAfterKill = 2;
 
 std::string describe_exit(int status) {
   if (WIFEXITED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
-  const std::map<int, const char*> names = {
-      {SIGSEGV, "SIGSEGV"}, {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},   {SIGILL, "SIGILL"},
-      {SIGFPE, "SIGFPE"},   {SIGTERM, "SIGTERM"}, {SIGTRAP, "SIGTRAP"}, {SIGSYS, "SIGSYS"},
-      {SIGKILL, "SIGKILL (often the out-of-memory killer)"}};
+  const std::map<int, const char*> names = {{SIGSEGV, "SIGSEGV"},
+                                            {SIGABRT, "SIGABRT"},
+                                            {SIGBUS, "SIGBUS"},
+                                            {SIGILL, "SIGILL"},
+                                            {SIGFPE, "SIGFPE"},
+                                            {SIGTERM, "SIGTERM"},
+                                            {SIGTRAP, "SIGTRAP"},
+                                            {SIGSYS, "SIGSYS"},
+                                            {SIGKILL, "SIGKILL (often the out-of-memory killer)"}};
   const auto name = names.find(WTERMSIG(status));
-  return "was killed by " + (name != names.end() ? name->second : fmt::format("signal {}", WTERMSIG(status)));
+  return "was killed by " +
+         (name != names.end() ? name->second : fmt::format("signal {}", WTERMSIG(status)));
 }
 
 /// Reads what is waiting, but not for ever: a driver may print without pause.
@@ -59,7 +65,8 @@ void Worker::stop(double grace_seconds) {
 }
 
 double Worker::prepare_wait(std::vector<pollfd>& descriptors) const {
-  descriptors.push_back({process_.channel.get(), static_cast<short>(outbox_.empty() ? POLLIN : POLLIN | POLLOUT), 0});
+  descriptors.push_back(
+      {process_.channel.get(), static_cast<short>(outbox_.empty() ? POLLIN : POLLIN | POLLOUT), 0});
   descriptors.push_back({process_.output.get(), POLLIN, 0});
   // A process closes its descriptors a little before it can be reaped.
   const bool ending = done_ || kill_at_ || killed_at_ || !process_.channel;
@@ -69,7 +76,9 @@ double Worker::prepare_wait(std::vector<pollfd>& descriptors) const {
 void Worker::advance() {
   // Left unreaped for now, so that its group id cannot be reused before the group is killed.
   siginfo_t info{};
-  const bool exited = waitid(P_PID, static_cast<id_t>(process_.pid), &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid != 0;
+  const bool exited =
+      waitid(P_PID, static_cast<id_t>(process_.pid), &info, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+      info.si_pid != 0;
   exchange();
   if (exited) {
     kill(-process_.pid, SIGKILL);
@@ -78,14 +87,16 @@ void Worker::advance() {
     end(status);
   } else if (!killed_at_) {
     enforce_deadlines();
-  } else if (seconds_since(*killed_at_) > (done_ && !kill_at_ ? timeout_seconds_ : kWaitAfterKill)) {
+  } else if (seconds_since(*killed_at_) >
+             (done_ && !kill_at_ ? timeout_seconds_ : kWaitAfterKill)) {
     end(std::nullopt);
   }
 }
 
 void Worker::exchange() {
   if (!outbox_.empty() && process_.channel) {
-    const ssize_t sent = ::send(process_.channel.get(), outbox_.data(), outbox_.size(), MSG_NOSIGNAL);
+    const ssize_t sent =
+        ::send(process_.channel.get(), outbox_.data(), outbox_.size(), MSG_NOSIGNAL);
     if (sent > 0) outbox_.erase(0, static_cast<size_t>(sent));
   }
   drain(process_.channel, [this](std::string_view bytes) {
@@ -147,7 +158,8 @@ void Worker::kill_group() {
 void Worker::end(std::optional<int> wait_status) {
   ended_ = true;
   // A scheduler signals every process of a job, workers included.
-  const bool shared_interrupt = wait_status && WIFSIGNALED(*wait_status) && WTERMSIG(*wait_status) == interrupting_signal();
+  const bool shared_interrupt =
+      wait_status && WIFSIGNALED(*wait_status) && WTERMSIG(*wait_status) == interrupting_signal();
   if (!wait_status) {
     outcome_.stuck_pid = process_.pid;
     if (outcome_.kind != WorkerOutcome::Kind::hung && !kill_at_) {
@@ -161,7 +173,8 @@ void Worker::end(std::optional<int> wait_status) {
     outcome_.kind = WorkerOutcome::Kind::crashed;
     outcome_.cause = describe_exit(*wait_status);
     for (const auto& [number, lane] : lanes_) {
-      if (crashed_lane_ ? number == *crashed_lane_ : !lane.idle) outcome_.blamed[number] = lane.stage;
+      if (crashed_lane_ ? number == *crashed_lane_ : !lane.idle)
+        outcome_.blamed[number] = lane.stage;
     }
   }
   process_ = {};

@@ -30,14 +30,34 @@ constexpr int kOutOfMemory = 2, kNotInitialized = 3, kStubLibrary = 34, kDeviceU
               kUnknown = 999;
 
 enum Attribute {
-  kMaxThreadsPerBlock = 1, kMaxBlockX = 2, kMaxGridX = 5, kMaxSharedPerBlock = 8,
-  kConstantMemory = 9, kClockRate = 13, kMultiprocessors = 16, kExecTimeout = 17, kIntegrated = 18,
-  kPciBus = 33, kPciDevice = 34, kMemoryClockRate = 36, kBusWidth = 37, kL2CacheSize = 38,
-  kAsyncEngines = 40, kPciDomain = 50, kCapabilityMajor = 75, kCapabilityMinor = 76,
+  kMaxThreadsPerBlock = 1,
+  kMaxBlockX = 2,
+  kMaxGridX = 5,
+  kMaxSharedPerBlock = 8,
+  kConstantMemory = 9,
+  kClockRate = 13,
+  kMultiprocessors = 16,
+  kExecTimeout = 17,
+  kIntegrated = 18,
+  kPciBus = 33,
+  kPciDevice = 34,
+  kMemoryClockRate = 36,
+  kBusWidth = 37,
+  kL2CacheSize = 38,
+  kAsyncEngines = 40,
+  kPciDomain = 50,
+  kCapabilityMajor = 75,
+  kCapabilityMinor = 76,
   kSingleToDoubleRatio = 87
 };
 
-enum FunctionAttribute { kFunctionMaxThreads = 0, kFunctionShared = 1, kFunctionConstant = 2, kFunctionLocal = 3, kFunctionRegisters = 4 };
+enum FunctionAttribute {
+  kFunctionMaxThreads = 0,
+  kFunctionShared = 1,
+  kFunctionConstant = 2,
+  kFunctionLocal = 3,
+  kFunctionRegisters = 4
+};
 enum JitOption { kJitInfoLog = 3, kJitInfoLogSize = 4, kJitErrorLog = 5, kJitErrorLogSize = 6 };
 constexpr unsigned kStreamNonBlocking = 1, kHostAllocDeviceMap = 2;
 

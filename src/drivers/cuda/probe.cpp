@@ -26,7 +26,8 @@ Sighting identify(const Driver& driver, int ordinal, ProbeSink& sink) {
 
   sink.stage("cuDeviceGetName");
   std::array<char, 256> name{};
-  if (driver.cuDeviceGetName(name.data(), name.size(), device) == 0) seen.name = driver_text({name.data(), name.size()});
+  if (driver.cuDeviceGetName(name.data(), name.size(), device) == 0)
+    seen.name = driver_text({name.data(), name.size()});
 
   // Only the second version tells a MIG instance from its GPU.
   sink.stage("cuDeviceGetUuid");
@@ -34,7 +35,8 @@ Sighting identify(const Driver& driver, int ordinal, ProbeSink& sink) {
   const bool has_whole = driver.cuDeviceGetUuid(&whole, device) == 0;
   if (driver.cuDeviceGetUuid_v2(&own, device) != 0) own = whole;
   if (const auto uuid = format_uuid(own.bytes)) {
-    seen.uuid = (has_whole && !std::ranges::equal(own.bytes, whole.bytes) ? "MIG-" : "GPU-") + *uuid;
+    seen.uuid =
+        (has_whole && !std::ranges::equal(own.bytes, whole.bytes) ? "MIG-" : "GPU-") + *uuid;
   }
 
   sink.stage("cuDeviceTotalMem_v2");
@@ -43,30 +45,38 @@ Sighting identify(const Driver& driver, int ordinal, ProbeSink& sink) {
   sink.stage("cuDeviceGetAttribute");
   const auto ask = [&](int which) { return driver.attribute(device, which); };
   if (const auto bus = ask(kPciBus)) {
-    seen.pci_address = pci_address(ask(kPciDomain).value_or(0), *bus, ask(kPciDevice).value_or(0), 0);
+    seen.pci_address =
+        pci_address(ask(kPciDomain).value_or(0), *bus, ask(kPciDevice).value_or(0), 0);
   }
-  if (const auto major = ask(kCapabilityMajor)) seen.compute_capability = *major * 10 + ask(kCapabilityMinor).value_or(0);
+  if (const auto major = ask(kCapabilityMajor))
+    seen.compute_capability = *major * 10 + ask(kCapabilityMinor).value_or(0);
   seen.watchdog = ask(kExecTimeout).value_or(0) != 0;
   return seen;
 }
 
-void describe(const Driver& driver, const Sighting& seen, const std::vector<Sighting>& all, ProbeSink& sink) {
+void describe(const Driver& driver, const Sighting& seen, const std::vector<Sighting>& all,
+              ProbeSink& sink) {
   const auto send = [&](std::string name, const char* label, const char* group, Answer answer) {
-    sink.device_property(seen.id(), make_property(std::move(name), label, group, std::move(answer)));
+    sink.device_property(seen.id(),
+                         make_property(std::move(name), label, group, std::move(answer)));
   };
   const auto device = static_cast<int>(seen.handle);
   int value = 0;
   sink.stage("cuDriverGetVersion");
   if (driver.cuDriverGetVersion(&value) == 0) {
-    send("cuDriverGetVersion", "CUDA version", "Identity", {value, fmt::format("{}.{}", value / 1000, value % 1000 / 10)});
+    send("cuDriverGetVersion", "CUDA version", "Identity",
+         {value, fmt::format("{}.{}", value / 1000, value % 1000 / 10)});
   }
-  if (seen.memory_bytes) send("cuDeviceTotalMem", "Memory size", "Memory", number_answer(*seen.memory_bytes, Unit::bytes));
+  if (seen.memory_bytes)
+    send("cuDeviceTotalMem", "Memory size", "Memory",
+         number_answer(*seen.memory_bytes, Unit::bytes));
   for (const AttributeRow& row : attribute_rows()) {
     const std::string name = std::string("CU_DEVICE_ATTRIBUTE_") + row.name;
     sink.stage("cuDeviceGetAttribute(" + name + ")");
     const int status = driver.cuDeviceGetAttribute(&value, row.id, device);
     const Json number = row.unit == Unit::hex ? Json(static_cast<unsigned>(value)) : Json(value);
-    send(name, row.label, row.group, status == 0 ? number_answer(number, row.unit) : failed_answer(Api::cuda, status));
+    send(name, row.label, row.group,
+         status == 0 ? number_answer(number, row.unit) : failed_answer(Api::cuda, status));
   }
   sink.stage("cuDeviceCanAccessPeer");
   std::vector<Answer> peers;
@@ -76,7 +86,8 @@ void describe(const Driver& driver, const Sighting& seen, const std::vector<Sigh
     status = driver.cuDeviceCanAccessPeer(&value, device, static_cast<int>(other.handle));
     if (value != 0) peers.push_back(text_answer(other.id()));
   }
-  send("cuDeviceCanAccessPeer", "Peer access to", "Sharing", status == 0 ? list_answer(peers) : failed_answer(Api::cuda, status));
+  send("cuDeviceCanAccessPeer", "Peer access to", "Sharing",
+       status == 0 ? list_answer(peers) : failed_answer(Api::cuda, status));
 }
 
 }  // namespace
@@ -95,6 +106,7 @@ void gpuinfo::probe_cuda(Detail detail, ProbeSink& sink) {
     sink.device(devices.emplace_back(cuda::identify(driver, ordinal, sink)));
   }
   for (const Sighting& device : devices) {
-    if (detail >= Detail::properties && !device.failure) cuda::describe(driver, device, devices, sink);
+    if (detail >= Detail::properties && !device.failure)
+      cuda::describe(driver, device, devices, sink);
   }
 }

@@ -10,7 +10,8 @@ namespace gpuinfo::nvml {
 /// Queries on one GPU or MIG instance. Each names its stage, and gives nothing if it fails.
 class Gpu {
  public:
-  Gpu(const Driver& functions, Handle handle, StageSink stage) : driver(functions), handle_(handle), stage_(std::move(stage)) {}
+  Gpu(const Driver& functions, Handle handle, StageSink stage)
+      : driver(functions), handle_(handle), stage_(std::move(stage)) {}
 
   template <typename Function, typename... Arguments>
   bool call(const Function& function, Arguments... arguments) {
@@ -38,7 +39,8 @@ class Gpu {
   template <size_t N, typename Function>
   std::optional<unsigned> one_of(const Function& function, size_t which) {
     std::array<unsigned, N> values{};
-    const bool answered = std::apply([&](auto&... value) { return call(function, &value...); }, values);
+    const bool answered =
+        std::apply([&](auto&... value) { return call(function, &value...); }, values);
     return answered ? std::optional(values.at(which)) : std::nullopt;
   }
 

@@ -39,7 +39,8 @@ void gpuinfo::probe_nvml(Detail detail, ProbeSink& sink) {
 
   stage("nvmlSystemGetDriverVersion");
   Sighting common{.api = Api::nvml, .vendor = "NVIDIA"};
-  if (std::array<char, 96> version{}; driver.nvmlSystemGetDriverVersion(version.data(), version.size()) == 0) {
+  if (std::array<char, 96> version{};
+      driver.nvmlSystemGetDriverVersion(version.data(), version.size()) == 0) {
     common.driver_version = driver_text({version.data(), version.size()});
   }
   stage("nvmlDeviceGetCount_v2");
@@ -67,7 +68,8 @@ void gpuinfo::probe_nvml(Detail detail, ProbeSink& sink) {
       continue;
     }
     Gpu gpu = add(seen, handle);
-    const unsigned slots = seen.mig_enabled ? gpu.get(driver.nvmlDeviceGetMaxMigDeviceCount).value_or(0) : 0;
+    const unsigned slots =
+        seen.mig_enabled ? gpu.get(driver.nvmlDeviceGetMaxMigDeviceCount).value_or(0) : 0;
     for (unsigned slot = 0; slot < std::min(slots, kMostInstances); ++slot) {
       const auto part = gpu.get<Handle>(driver.nvmlDeviceGetMigDeviceHandleByIndex, slot);
       if (!part) continue;
@@ -80,6 +82,8 @@ void gpuinfo::probe_nvml(Detail detail, ProbeSink& sink) {
   }
   if (detail < Detail::properties) return;
   for (auto& entry : reached) {
-    for_each_property(entry.second, [&](const Property& property) { sink.device_property(entry.first, property); });
+    for_each_property(entry.second, [&](const Property& property) {
+      sink.device_property(entry.first, property);
+    });
   }
 }

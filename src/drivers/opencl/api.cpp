@@ -12,7 +12,8 @@ const cl_icd_dispatch* dispatch_of(cl_platform_id platform) {
 
 void* find_platform_lister(const Library& library) {
   constexpr const char* kName = "clIcdGetPlatformIDsKHR";
-  const auto look_up = reinterpret_cast<void* (*)(const char*)>(library.find("clGetExtensionFunctionAddress"));
+  const auto look_up =
+      reinterpret_cast<void* (*)(const char*)>(library.find("clGetExtensionFunctionAddress"));
   void* lister = look_up ? look_up(kName) : nullptr;
   return lister ? lister : library.find(kName);
 }
@@ -24,14 +25,16 @@ std::vector<Handle> list_objects(const Function& function, int none, Keys... key
   if (status == none) return {};
   function.check(status);
   std::vector<Handle> handles(std::min(count, kMostObjects));
-  if (!handles.empty()) function.must(keys..., static_cast<cl_uint>(handles.size()), handles.data(), nullptr);
+  if (!handles.empty())
+    function.must(keys..., static_cast<cl_uint>(handles.size()), handles.data(), nullptr);
   std::erase(handles, nullptr);
   return handles;
 }
 
 }  // namespace
 
-Driver::Driver(const std::optional<std::string>& vendor, const StageSink& stage) : alone_(vendor.has_value()) {
+Driver::Driver(const std::optional<std::string>& vendor, const StageSink& stage)
+    : alone_(vendor.has_value()) {
   stage("dlopen");
   const Library library(vendor.value_or("libOpenCL.so.1"));
   path = library.path();
@@ -60,14 +63,17 @@ std::vector<cl_platform_id> Driver::platforms(const StageSink& stage) {
 }
 
 std::vector<cl_device_id> Driver::devices(cl_platform_id platform) const {
-  return list_objects<cl_device_id>(clGetDeviceIDs, CL_DEVICE_NOT_FOUND, platform, CL_DEVICE_TYPE_ALL);
+  return list_objects<cl_device_id>(clGetDeviceIDs, CL_DEVICE_NOT_FOUND, platform,
+                                    CL_DEVICE_TYPE_ALL);
 }
 
 std::string library_of(cl_platform_id platform) {
   const cl_icd_dispatch* dispatch = dispatch_of(platform);
   const std::string library = library_containing(dispatch);
   // Some drivers build the table on the heap; its functions are still theirs.
-  return library.empty() && dispatch ? library_containing(reinterpret_cast<void*>(dispatch->clGetDeviceIDs)) : library;
+  return library.empty() && dispatch
+             ? library_containing(reinterpret_cast<void*>(dispatch->clGetDeviceIDs))
+             : library;
 }
 
 std::optional<uint64_t> Reply::number() const {
@@ -89,7 +95,8 @@ bool Support::meets(std::string_view condition) const {
 }
 
 Support device_support(const Driver& driver, cl_device_id device) {
-  return {query(driver.clGetDeviceInfo, device, CL_DEVICE_VERSION), query(driver.clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS)};
+  return {query(driver.clGetDeviceInfo, device, CL_DEVICE_VERSION),
+          query(driver.clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS)};
 }
 
 }  // namespace gpuinfo::opencl

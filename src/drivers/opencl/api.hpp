@@ -53,7 +53,9 @@ struct Reply {
   int status = 0;
   std::string bytes;
 
-  std::optional<std::string> text() const { return status == 0 ? std::optional(driver_text(bytes)) : std::nullopt; }
+  std::optional<std::string> text() const {
+    return status == 0 ? std::optional(driver_text(bytes)) : std::nullopt;
+  }
   /// An integer of whichever width the driver chose.
   std::optional<uint64_t> number() const;
 

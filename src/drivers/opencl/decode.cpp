@@ -21,7 +21,8 @@ Answer each(const Items& items, Convert convert) {
 
 Answer versioned_name(const cl_name_version& entry) {
   const std::string name = driver_text({entry.name, sizeof entry.name});
-  return {{{"name", name}, {"version", version_text(entry.version)}}, name + " " + version_text(entry.version)};
+  return {{{"name", name}, {"version", version_text(entry.version)}},
+          name + " " + version_text(entry.version)};
 }
 
 struct QueueFamily {
@@ -32,7 +33,10 @@ struct QueueFamily {
 
 Answer queue_family(const QueueFamily& family) {
   const std::string name = driver_text({family.name, sizeof family.name});
-  return {{{"name", name}, {"count", family.count}, {"properties", family.properties}, {"capabilities", family.capabilities}},
+  return {{{"name", name},
+           {"count", family.count},
+           {"properties", family.properties},
+           {"capabilities", family.capabilities}},
           fmt::format("{} ({})", name, family.count)};
 }
 
@@ -41,11 +45,14 @@ std::optional<Answer> decode_structure(const Reply& reply, Shape shape) {
   const auto bytes = reply.items<unsigned char>();
   const auto words = reply.items<cl_uint>();
   if (shape == Shape::uuid && bytes.size() == 16) {
-    return text_answer(format_uuid(std::span<const unsigned char, 16>(bytes)).value_or("00000000-0000-0000-0000-000000000000"));
+    return text_answer(format_uuid(std::span<const unsigned char, 16>(bytes))
+                           .value_or("00000000-0000-0000-0000-000000000000"));
   }
-  if (shape == Shape::pci_khr && words.size() == 4) return text_answer(pci_address(words[0], words[1], words[2], words[3]));
+  if (shape == Shape::pci_khr && words.size() == 4)
+    return text_answer(pci_address(words[0], words[1], words[2], words[3]));
   // The header declares these three as signed, which would turn bus 0x80 and above negative.
-  if (shape == Shape::pci_amd && bytes.size() == 24 && words[0] == 1) return text_answer(pci_address(0, bytes[21], bytes[22], bytes[23]));
+  if (shape == Shape::pci_amd && bytes.size() == 24 && words[0] == 1)
+    return text_answer(pci_address(0, bytes[21], bytes[22], bytes[23]));
   if (shape == Shape::dot_product && words.size() == 6) {
     constexpr Constant kAccelerated[] = {
         {1, "signed_accelerated", "signed"},
@@ -81,16 +88,26 @@ Answer decode(const Reply& reply, const Layout& layout) {
     case Shape::queue_families: return each(reply.items<QueueFamily>(), queue_family);
     case Shape::hex_bytes: {
       std::string digits;
-      for (const unsigned char byte : reply.items<unsigned char>()) digits += fmt::format("{:02x}", byte);
+      for (const unsigned char byte : reply.items<unsigned char>())
+        digits += fmt::format("{:02x}", byte);
       return text_answer(digits);
     }
-    case Shape::number: if (number) answer = as_number(*number); break;
-    case Shape::choice: if (number) answer = as_choice(*number); break;
-    case Shape::flags: if (number) answer = flags_answer(*number, layout.constants); break;
-    case Shape::version: if (number) answer = text_answer(version_text(*number)); break;
+    case Shape::number:
+      if (number) answer = as_number(*number);
+      break;
+    case Shape::choice:
+      if (number) answer = as_choice(*number);
+      break;
+    case Shape::flags:
+      if (number) answer = flags_answer(*number, layout.constants);
+      break;
+    case Shape::version:
+      if (number) answer = text_answer(version_text(*number));
+      break;
     default: answer = decode_structure(reply, layout.shape);
   }
-  return answer.value_or(Answer{nullptr, fmt::format("unavailable: a reply of {} bytes", reply.bytes.size())});
+  return answer.value_or(
+      Answer{nullptr, fmt::format("unavailable: a reply of {} bytes", reply.bytes.size())});
 }
 
 }  // namespace gpuinfo::opencl

@@ -25,12 +25,16 @@ Owned<Object> own(Object object, const Symbol<Api::opencl, cl_int(Object)>& rele
 }
 
 inline Owned<cl_context> create_context(const Driver& driver, cl_device_id device) {
-  const auto platform = query(driver.clGetDeviceInfo, device, CL_DEVICE_PLATFORM).number().value_or(0);
-  const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, static_cast<cl_context_properties>(platform), 0};
-  return own(driver.clCreateContext.create(properties, 1, &device, nullptr, nullptr), driver.clReleaseContext);
+  const auto platform =
+      query(driver.clGetDeviceInfo, device, CL_DEVICE_PLATFORM).number().value_or(0);
+  const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                              static_cast<cl_context_properties>(platform), 0};
+  return own(driver.clCreateContext.create(properties, 1, &device, nullptr, nullptr),
+             driver.clReleaseContext);
 }
 
 /// Throws DriverError.
-std::vector<cl_image_format> supported_formats(const Driver& driver, cl_context context, cl_mem_flags access);
+std::vector<cl_image_format> supported_formats(const Driver& driver, cl_context context,
+                                               cl_mem_flags access);
 
 }  // namespace gpuinfo::opencl

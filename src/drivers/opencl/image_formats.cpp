@@ -6,16 +6,17 @@
 namespace gpuinfo::opencl {
 namespace {
 
-#define N(constant) {constant, #constant, &#constant[3]}
+#define N(constant) \
+  { constant, #constant, &#constant[3] }
 constexpr Constant kChannels[] = {
-    N(CL_R), N(CL_A), N(CL_RG), N(CL_RA), N(CL_RGB), N(CL_RGBA), N(CL_BGRA), N(CL_ARGB), N(CL_ABGR),
-    N(CL_INTENSITY), N(CL_LUMINANCE), N(CL_Rx), N(CL_RGx), N(CL_RGBx), N(CL_DEPTH), N(CL_sRGB),
-    N(CL_sRGBx), N(CL_sRGBA), N(CL_sBGRA)};
+    N(CL_R),     N(CL_A),    N(CL_RG),        N(CL_RA),        N(CL_RGB),  N(CL_RGBA), N(CL_BGRA),
+    N(CL_ARGB),  N(CL_ABGR), N(CL_INTENSITY), N(CL_LUMINANCE), N(CL_Rx),   N(CL_RGx),  N(CL_RGBx),
+    N(CL_DEPTH), N(CL_sRGB), N(CL_sRGBx),     N(CL_sRGBA),     N(CL_sBGRA)};
 constexpr Constant kChannelTypes[] = {
-    N(CL_SNORM_INT8), N(CL_SNORM_INT16), N(CL_UNORM_INT8), N(CL_UNORM_INT16), N(CL_UNORM_SHORT_565),
-    N(CL_UNORM_SHORT_555), N(CL_UNORM_INT_101010), N(CL_UNORM_INT_101010_2), N(CL_SIGNED_INT8),
-    N(CL_SIGNED_INT16), N(CL_SIGNED_INT32), N(CL_UNSIGNED_INT8), N(CL_UNSIGNED_INT16),
-    N(CL_UNSIGNED_INT32), N(CL_HALF_FLOAT), N(CL_FLOAT)};
+    N(CL_SNORM_INT8),      N(CL_SNORM_INT16),     N(CL_UNORM_INT8),       N(CL_UNORM_INT16),
+    N(CL_UNORM_SHORT_565), N(CL_UNORM_SHORT_555), N(CL_UNORM_INT_101010), N(CL_UNORM_INT_101010_2),
+    N(CL_SIGNED_INT8),     N(CL_SIGNED_INT16),    N(CL_SIGNED_INT32),     N(CL_UNSIGNED_INT8),
+    N(CL_UNSIGNED_INT16),  N(CL_UNSIGNED_INT32),  N(CL_HALF_FLOAT),       N(CL_FLOAT)};
 #undef N
 
 Answer format_list(const std::vector<cl_image_format>& formats) {
@@ -28,18 +29,23 @@ Answer format_list(const std::vector<cl_image_format>& formats) {
     types_by_order[order.text].push_back(lowercase(type.text));
   }
   Strings groups;
-  for (const auto& [order, types] : types_by_order) groups.push_back(order + " (" + join(types, ", ") + ")");
+  for (const auto& [order, types] : types_by_order)
+    groups.push_back(order + " (" + join(types, ", ") + ")");
   return {values, groups.empty() ? "none" : join(groups, "; ")};
 }
 
 }  // namespace
 
-std::vector<cl_image_format> supported_formats(const Driver& driver, cl_context context, cl_mem_flags access) {
+std::vector<cl_image_format> supported_formats(const Driver& driver, cl_context context,
+                                               cl_mem_flags access) {
   cl_uint count = 0;
-  driver.clGetSupportedImageFormats.must(context, access, CL_MEM_OBJECT_IMAGE2D, 0, nullptr, &count);
+  driver.clGetSupportedImageFormats.must(context, access, CL_MEM_OBJECT_IMAGE2D, 0, nullptr,
+                                         &count);
   count = std::min<cl_uint>(count, 4096);
   std::vector<cl_image_format> formats(count);
-  if (count > 0) driver.clGetSupportedImageFormats.must(context, access, CL_MEM_OBJECT_IMAGE2D, count, formats.data(), nullptr);
+  if (count > 0)
+    driver.clGetSupportedImageFormats.must(context, access, CL_MEM_OBJECT_IMAGE2D, count,
+                                           formats.data(), nullptr);
   return formats;
 }
 
@@ -55,8 +61,9 @@ Properties image_formats(const Driver& driver, cl_device_id device, const StageS
   } catch (const DriverError& error) {
     readable = writable = failed_answer(Api::opencl, error.failure.code);
   }
-  return {make_property("clGetSupportedImageFormats.read", "2D formats to read", "Images", readable),
-          make_property("clGetSupportedImageFormats.write", "2D formats to write", "Images", writable)};
+  return {
+      make_property("clGetSupportedImageFormats.read", "2D formats to read", "Images", readable),
+      make_property("clGetSupportedImageFormats.write", "2D formats to write", "Images", writable)};
 }
 
 }  // namespace gpuinfo::opencl

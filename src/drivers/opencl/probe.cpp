@@ -33,14 +33,17 @@ std::optional<std::string> decoded_text(const Reply& reply, Shape shape) {
 
 std::optional<std::string> find_pci_address(const Ask& ask, const Support& support) {
   if (support.meets("cl_khr_pci_bus_info")) {
-    if (auto address = decoded_text(ask(0x410F, "CL_DEVICE_PCI_BUS_INFO_KHR"), Shape::pci_khr)) return address;
+    if (auto address = decoded_text(ask(0x410F, "CL_DEVICE_PCI_BUS_INFO_KHR"), Shape::pci_khr))
+      return address;
   }
-  if (support.meets("cl_amd_device_attribute_query")) return decoded_text(ask(0x4037, "CL_DEVICE_TOPOLOGY_AMD"), Shape::pci_amd);
+  if (support.meets("cl_amd_device_attribute_query"))
+    return decoded_text(ask(0x4037, "CL_DEVICE_TOPOLOGY_AMD"), Shape::pci_amd);
   if (!support.meets("cl_nv_device_attribute_query")) return std::nullopt;
   const auto bus = ask(kPciBusNv, "CL_DEVICE_PCI_BUS_ID_NV").number();
   const auto slot = ask(kPciSlotNv, "CL_DEVICE_PCI_SLOT_ID_NV").number();
   if (!bus || !slot) return std::nullopt;
-  return pci_address(ask(kPciDomainNv, "CL_DEVICE_PCI_DOMAIN_ID_NV").number().value_or(0), *bus, *slot >> 3, *slot & 7);
+  return pci_address(ask(kPciDomainNv, "CL_DEVICE_PCI_DOMAIN_ID_NV").number().value_or(0), *bus,
+                     *slot >> 3, *slot & 7);
 }
 
 void identify(const Ask& ask, Sighting& seen) {
@@ -64,7 +67,8 @@ void describe(const Ask& ask, const Support& support, const std::vector<Property
   for (const PropertyGroup& group : groups) {
     for (const PropertyRow& row : group.rows) {
       if (!support.meets(row.condition)) continue;
-      receive(make_property(row.name, row.label, group.title, decode(ask(row.id, row.name), row.layout)));
+      receive(make_property(row.name, row.label, group.title,
+                            decode(ask(row.id, row.name), row.layout)));
     }
   }
 }
@@ -76,13 +80,16 @@ void describe_device(const Driver& driver, const Sighting& seen, Detail detail, 
   const Support support(ask(N(CL_DEVICE_VERSION)), ask(N(CL_DEVICE_EXTENSIONS)));
   describe(ask, support, device_properties(), receive);
   describe(ask, support, vendor_device_properties(), receive);
-  if (detail == Detail::image_formats && ask(N(CL_DEVICE_IMAGE_SUPPORT)).number().value_or(0) != 0) {
-    std::ranges::for_each(image_formats(driver, device, [&](std::string_view name) { sink.stage(name); }), receive);
+  if (detail == Detail::image_formats &&
+      ask(N(CL_DEVICE_IMAGE_SUPPORT)).number().value_or(0) != 0) {
+    std::ranges::for_each(
+        image_formats(driver, device, [&](std::string_view name) { sink.stage(name); }), receive);
   }
 }
 
 /// Sends the platform and the identity of each of its devices, which it adds to `devices`.
-void list_platform(const Driver& driver, PlatformSighting& seen, std::vector<Sighting>& devices, ProbeSink& sink) {
+void list_platform(const Driver& driver, PlatformSighting& seen, std::vector<Sighting>& devices,
+                   ProbeSink& sink) {
   const auto platform = reinterpret_cast<cl_platform_id>(seen.handle);
   const Ask ask = asker(driver.clGetPlatformInfo, platform, sink);
   seen.name = ask(N(CL_PLATFORM_NAME)).text();
@@ -98,10 +105,13 @@ void list_platform(const Driver& driver, PlatformSighting& seen, std::vector<Sig
     seen.failure = error.failure;
   }
   for (size_t i = 0; i < handles.size(); ++i) {
-    Sighting device{.platform = seen.index, .ordinal = static_cast<int>(i), .handle = reinterpret_cast<uint64_t>(handles[i])};
+    Sighting device{.platform = seen.index,
+                    .ordinal = static_cast<int>(i),
+                    .handle = reinterpret_cast<uint64_t>(handles[i])};
     const Ask ask_device = asker(driver.clGetDeviceInfo, handles[i], sink);
     identify(ask_device, device);
-    seen.shares_with_opengl |= contains(ask_device(N(CL_DEVICE_EXTENSIONS)).bytes, "cl_khr_gl_sharing");
+    seen.shares_with_opengl |=
+        contains(ask_device(N(CL_DEVICE_EXTENSIONS)).bytes, "cl_khr_gl_sharing");
     sink.device(devices.emplace_back(device));
   }
   sink.platform(seen);
@@ -110,7 +120,8 @@ void list_platform(const Driver& driver, PlatformSighting& seen, std::vector<Sig
 }  // namespace
 }  // namespace gpuinfo::opencl
 
-void gpuinfo::probe_opencl(const std::optional<std::string>& vendor, Detail detail, ProbeSink& sink) {
+void gpuinfo::probe_opencl(const std::optional<std::string>& vendor, Detail detail,
+                           ProbeSink& sink) {
   using namespace opencl;
   const StageSink stage = [&](std::string_view name) { sink.stage(name); };
   Driver driver(vendor, stage);
@@ -130,8 +141,10 @@ void gpuinfo::probe_opencl(const std::optional<std::string>& vendor, Detail deta
   if (detail < Detail::properties) return;
 
   for (const PlatformSighting& platform : platforms) {
-    const Ask ask = asker(driver.clGetPlatformInfo, reinterpret_cast<cl_platform_id>(platform.handle), sink);
-    describe(ask, {ask(N(CL_PLATFORM_VERSION)), ask(N(CL_PLATFORM_EXTENSIONS))}, platform_properties(),
+    const Ask ask =
+        asker(driver.clGetPlatformInfo, reinterpret_cast<cl_platform_id>(platform.handle), sink);
+    describe(ask, {ask(N(CL_PLATFORM_VERSION)), ask(N(CL_PLATFORM_EXTENSIONS))},
+             platform_properties(),
              [&](const Property& property) { sink.platform_property(platform.index, property); });
   }
   for (const Sighting& device : devices) describe_device(driver, device, detail, sink);

@@ -10,8 +10,24 @@ constexpr cl_uint kPciBusNv = 0x4008, kPciSlotNv = 0x4009, kPciDomainNv = 0x400A
 
 /// How the bytes of a reply are to be read.
 enum class Shape {
-  text, words, names, number, numbers32, numbers64, flags, choice, choices32, choices64, version,
-  versioned_names, uuid, hex_bytes, pci_khr, pci_amd, dot_product, queue_families
+  text,
+  words,
+  names,
+  number,
+  numbers32,
+  numbers64,
+  flags,
+  choice,
+  choices32,
+  choices64,
+  version,
+  versioned_names,
+  uuid,
+  hex_bytes,
+  pci_khr,
+  pci_amd,
+  dot_product,
+  queue_families
 };
 
 struct Layout {

@@ -1,0 +1,59 @@
+#include "cli/command.hpp"
+
+namespace gpuinfo {
+namespace {
+
+/// Puts the option's name in front of a complaint about its value.
+void take_value(const std::string& names, const std::function<void(const std::string&)>& take,
+                const std::string& text) {
+  try {
+    take(text);
+  } catch (const UsageError& error) {
+    throw UsageError(split(names, ",").back() + ": " + error.what());
+  }
+}
+
+}  // namespace
+
+std::string examples_footer(const std::vector<Example>& examples) {
+  std::string footer = "Examples:";
+  for (const Example& example : examples)
+    footer += "\n  " + example.command + "\n      " + example.purpose;
+  return footer;
+}
+
+CLI::App& add_command(CLI::App& parent, const std::string& name, const std::string& description,
+                      const std::vector<Example>& examples) {
+  return *parent.add_subcommand(name, description)
+              ->footer(examples_footer(examples))
+              ->fallthrough();
+}
+
+CLI::Option* add_parsed(CLI::App& app, const std::string& names, const std::string& placeholder,
+                        const std::string& help,
+                        const std::function<void(const std::string&)>& take) {
+  return app
+      .add_option_function<std::string>(
+          names, [names, take](const std::string& text) { take_value(names, take, text); }, help)
+      ->type_name(placeholder)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+}
+
+CLI::Option* add_repeated(CLI::App& app, const std::string& names, const std::string& placeholder,
+                          const std::string& help,
+                          const std::function<void(const std::string&)>& take, char separator) {
+  const auto take_all = [names, take, separator](const CLI::results_t& values) {
+    for (const std::string& value : values) {
+      const Strings pieces = split(value, std::string(1, separator));
+      for (const std::string& piece : pieces.empty() ? Strings{""} : pieces)
+        take_value(names, take, piece);
+    }
+    return true;
+  };
+  return app.add_option(names, take_all, help)
+      ->type_name(placeholder)
+      ->expected(1)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+}  // namespace gpuinfo

@@ -1,0 +1,66 @@
+// What a command's file needs to describe its options and its action.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+
+#include "inventory/survey.hpp"
+#include "render/view.hpp"
+#include "report/errors.hpp"
+
+namespace gpuinfo {
+
+/// What the command line asked for. A command sets `action`, or `text` if it makes no report.
+struct Invocation {
+  Request request;
+  View view;
+  std::function<Report()> action;
+  std::function<std::string()> text;
+};
+
+struct Example {
+  std::string command, purpose;
+};
+
+CLI::App& add_command(CLI::App& parent, const std::string& name, const std::string& description,
+                      const std::vector<Example>& examples);
+std::string examples_footer(const std::vector<Example>& examples);
+
+/// An option whose text goes through `take`, which throws UsageError for what it cannot use.
+CLI::Option* add_parsed(CLI::App& app, const std::string& names, const std::string& placeholder,
+                        const std::string& help,
+                        const std::function<void(const std::string&)>& take);
+/// The same for an option that may be repeated and, unless `separator` is 0, may hold a list.
+CLI::Option* add_repeated(CLI::App& app, const std::string& names, const std::string& placeholder,
+                          const std::string& help,
+                          const std::function<void(const std::string&)>& take,
+                          char separator = ',');
+
+template <NamedEnum E>
+std::string choices_of() {
+  Strings names;
+  for (const E value : all_values<E>()) names.push_back(name_of(value));
+  return join(names, "|");
+}
+
+template <NamedEnum E>
+E parse_choice(const std::string& text) {
+  if (const auto value = enum_named<E>(lowercase(trim(text)))) return *value;
+  throw UsageError("'" + text + "' is not one of " + replace_all(choices_of<E>(), "|", ", "));
+}
+
+template <NamedEnum E>
+CLI::Option* add_choice(CLI::App& app, const std::string& names, E& target,
+                        const std::string& help) {
+  return add_parsed(app, names, choices_of<E>(), help,
+                    [&target](const std::string& text) { target = parse_choice<E>(text); });
+}
+
+void add_list_command(CLI::App& app, Invocation& invocation);
+void add_show_command(CLI::App& app, Invocation& invocation);
+void add_schema_command(CLI::App& app, Invocation& invocation);
+
+/// The action of `list`, which is also that of a bare `gpuinfo`.
+Report list_devices(const Request& request);
+
+}  // namespace gpuinfo

@@ -1,0 +1,74 @@
+#include "cli/command_line.hpp"
+
+#include "cli/help_formatter.hpp"
+
+namespace gpuinfo {
+namespace {
+
+void add_shared_options(CLI::App& app, Invocation& invocation, Delivery& delivery) {
+  Request& request = invocation.request;
+  add_repeated(app, "-d,--device", "SEL",
+               "Devices to use: an index from list, cuda:0, opencl:1:0, a UUID, a PCI address, "
+               "gpu, cpu, all, or part of a name. "
+               "Repeat it or use commas",
+               [&](const std::string& text) { request.selectors.emplace_back(text); });
+  add_choice(app, "--api", request.api,
+             "API to work through; auto takes CUDA where it can, else OpenCL");
+  auto* format = add_choice(app, "--format", delivery.format, "Format of the report on stdout");
+  app.add_flag_callback(
+         "--json", [&] { delivery.format = Format::json; }, "The same as --format json")
+      ->excludes(format);
+  add_repeated(
+      app, "-o,--output", "FILE",
+      "Also save the report, in the format of the extension (.json, .csv, .txt). May be repeated",
+      [&](const std::string& path) { delivery.files.push_back(path); }, '\0');
+  add_parsed(
+      app, "--timeout", "DURATION",
+      "How long a driver may stay silent before it counts as hung (default 30s)",
+      [&](const std::string& text) { request.supervision.timeout_seconds = parse_duration(text); });
+  app.add_flag("--strict", delivery.strict, "Exit 1 on a warning");
+  add_choice(app, "--color", delivery.color, "Colour the tables; auto honours NO_COLOR");
+  auto* quiet = app.add_flag("-q,--quiet", invocation.view.quiet,
+                             "No progress and fewer remarks; JSON on one line");
+  app.add_flag("-v,--verbose", invocation.view.verbose, "More detail")->excludes(quiet);
+  app.set_version_flag("--version", "gpuinfo " GPUINFO_VERSION, "Print the version");
+}
+
+const CLI::App& innermost_command(const CLI::App& app) {
+  return app.get_subcommands().empty() ? app : innermost_command(*app.get_subcommands().front());
+}
+
+}  // namespace
+
+CommandLine::CommandLine()
+    : app("Lists, diagnoses, stresses and benchmarks OpenCL and CUDA devices", "gpuinfo") {
+  app.formatter_fn(format_help);
+  app.set_help_flag("-h,--help", "Print this help");
+  app.require_subcommand(0, 1);
+  app.footer(
+      examples_footer({{"gpuinfo", "List the devices."},
+                       {"gpuinfo show -d 0 --json", "Print all that is known about the first."}}));
+  add_shared_options(app, invocation, delivery);
+  for (const auto add : {add_list_command, add_show_command, add_schema_command})
+    add(app, invocation);
+}
+
+void CommandLine::parse(int argc, char** argv) {
+  invocation.action = [this] { return list_devices(invocation.request); };
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    invocation.text = [this] { return app.help(); };
+  } catch (const CLI::CallForVersion& version) {
+    invocation.text = [line = std::string(version.what())] { return line + "\n"; };
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(std::string(error.what()) + "; see: " + command_path(innermost_command(app)) +
+                     " --help");
+  }
+}
+
+std::string CommandLine::command_name() const {
+  return app.get_subcommands().empty() ? "list" : app.get_subcommands().front()->get_name();
+}
+
+}  // namespace gpuinfo

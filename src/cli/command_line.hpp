@@ -1,0 +1,34 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "render/formats.hpp"
+
+namespace gpuinfo {
+
+enum class ColorChoice { automatic, always, never };
+GPUINFO_ENUM_NAMES(ColorChoice, "auto", "always", "never")
+
+/// Where the report goes, and how it is judged.
+struct Delivery {
+  Format format = Format::table;
+  Strings files;
+  ColorChoice color = ColorChoice::automatic;
+  bool strict = false;
+};
+
+/// Every command and option, and the values that parsing leaves.
+struct CommandLine {
+  CommandLine();
+  CommandLine(const CommandLine&) = delete;
+
+  /// Throws UsageError. A request for help or the version comes back as `invocation.text`.
+  void parse(int argc, char** argv);
+  /// "list", or "bench" for any of the benchmarks.
+  std::string command_name() const;
+
+  CLI::App app;
+  Invocation invocation;
+  Delivery delivery;
+};
+
+}  // namespace gpuinfo

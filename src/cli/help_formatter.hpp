@@ -1,0 +1,16 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "report/text.hpp"
+
+namespace gpuinfo {
+
+/// "gpuinfo bench median".
+std::string command_path(const CLI::App& command);
+/// "-d, --device SEL".
+std::string option_synopsis(const CLI::Option& option);
+/// The help of a command, wrapped to the terminal, with the shared options listed once more.
+std::string format_help(const CLI::App* command, const std::string& name, CLI::AppFormatMode mode);
+
+}  // namespace gpuinfo

@@ -1,0 +1,31 @@
+#include "cli/command.hpp"
+#include "render/device_fields.hpp"
+
+namespace gpuinfo {
+
+Report list_devices(const Request& request) {
+  return survey(take_inventory(request.supervision, Detail::identity), request);
+}
+
+void add_list_command(CLI::App& app, Invocation& invocation) {
+  CLI::App& command =
+      add_command(app, "list", "List the devices, and the APIs that reach each",
+                  {{"gpuinfo list --platforms", "Show the platform and device tree."},
+                   {"gpuinfo list -d gpu --fields name,uuid --format csv --no-header",
+                    "Print one line for each GPU, for a script."}});
+  View& view = invocation.view;
+  auto* tree = command.add_flag("--platforms", view.platform_tree,
+                                "Show the platform and device tree, empty platforms included");
+  add_repeated(command, "--fields", "NAME,...",
+               "Columns to show: " + join(device_field_names(), ", "),
+               [&view](const std::string& name) {
+                 device_fields({name});
+                 view.fields.push_back(name);
+               })
+      ->excludes(tree);
+  command.add_flag_callback(
+      "--no-header", [&view] { view.header = false; }, "Print rows only; remarks go to stderr");
+  command.callback([&] { invocation.action = [&] { return list_devices(invocation.request); }; });
+}
+
+}  // namespace gpuinfo

@@ -1,0 +1,51 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cli/run.hpp"
+#include "host/files.hpp"
+#include "inventory/probe_job.hpp"
+
+namespace gpuinfo {
+namespace {
+
+Job job_named(std::string_view name) {
+  const std::pair<std::string_view, Job> jobs[] = {{"probe", probe_job}};
+  for (const auto& [known, job] : jobs) {
+    if (known == name) return job;
+  }
+  throw UsageError("there is no such worker");
+}
+
+/// A closed stdout would be reused for the next file or socket, which would then get the report.
+void occupy_standard_descriptors() {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
+}
+
+int complain(const std::string& message, int code) {
+  write_all(STDERR_FILENO, "gpuinfo: " + printable(message) + "\n");
+  return code;
+}
+
+}  // namespace
+}  // namespace gpuinfo
+
+int main(int argc, char** argv) {
+  using namespace gpuinfo;
+  try {
+    if (argc == 3 && argv[1] == kWorkerFlag) run_worker(job_named(argv[2]));
+    occupy_standard_descriptors();
+    CommandLine command_line;
+    command_line.parse(argc, argv);
+    return run_command(command_line);
+  } catch (const UsageError& error) {
+    return complain(error.what(), kExitUsage);
+  } catch (const std::bad_alloc&) {
+    return complain("out of memory", kExitUntested);
+  } catch (const std::exception& error) {
+    return complain(
+        std::string("internal error, which says nothing about the hardware: ") + error.what(),
+        kExitBug);
+  }
+}

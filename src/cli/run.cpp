@@ -1,0 +1,122 @@
+#include "cli/run.hpp"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <ctime>
+
+#include "cli/terminal.hpp"
+#include "host/files.hpp"
+#include "host/identity.hpp"
+#include "host/output_file.hpp"
+#include "render/progress_display.hpp"
+#include "worker/interrupt.hpp"
+
+namespace gpuinfo {
+namespace {
+
+std::string utc_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
+  return text.data();
+}
+
+View view_for(int fd, const CommandLine& command_line) {
+  const Terminal terminal = terminal_at(fd);
+  const ColorChoice color = command_line.delivery.color;
+  View view = command_line.invocation.view;
+  view.width = terminal.width;
+  view.color =
+      color == ColorChoice::always || (color == ColorChoice::automatic && terminal.interactive &&
+                                       environment_variable("NO_COLOR").value_or("").empty());
+  return view;
+}
+
+/// A reader that has seen enough, as `head` has, is no error.
+void print(std::string_view text) {
+  if (!write_all(STDOUT_FILENO, text) && errno != EPIPE && errno != EINTR) {
+    throw UsageError(std::string("cannot write to stdout: ") + std::strerror(errno));
+  }
+}
+
+Report make_report(CommandLine& command_line) {
+  Invocation& invocation = command_line.invocation;
+  const auto display = std::make_shared<ProgressDisplay>(terminal_at(STDERR_FILENO).interactive);
+  if (!invocation.view.quiet) {
+    invocation.request.supervision.progress = [display](const Progress& rows) {
+      const Terminal terminal = terminal_at(STDERR_FILENO);
+      write_all(STDERR_FILENO, display->update(rows, terminal.width, terminal.height));
+    };
+  }
+  const auto start = Clock::now();
+  const std::string started_at = utc_now();
+  Report report;
+  try {
+    report = invocation.action();
+  } catch (const ResourceError& error) {
+    report.untested_reason = error.what();
+  }
+  write_all(STDERR_FILENO, display->erase());
+  if (interrupting_signal() != 0) report.untested_reason = "interrupted";
+  report.command = command_line.command_name();
+  report.host = describe_host();
+  report.started_at = started_at;
+  report.duration_seconds = seconds_since(start);
+  return report;
+}
+
+/// Tries every destination, so that one that fails does not cost the others.
+void deliver(const Report& report, const CommandLine& command_line) {
+  const Delivery& delivery = command_line.delivery;
+  const View& plain = command_line.invocation.view;
+  Strings complaints;
+  const auto attempt = [&](const auto& write) {
+    try {
+      write();
+    } catch (const UsageError& error) {
+      complaints.emplace_back(error.what());
+    }
+  };
+  for (const std::string& path : delivery.files) {
+    attempt([&] {
+      save_file(path, render(report, format_of_file(path).value_or(delivery.format), plain));
+    });
+  }
+  attempt([&] { print(render(report, delivery.format, view_for(STDOUT_FILENO, command_line))); });
+  if (delivery.format == Format::csv || (delivery.format == Format::table && !plain.header)) {
+    write_all(STDERR_FILENO, render_remarks(report, view_for(STDERR_FILENO, command_line)));
+  }
+  if (!complaints.empty()) throw UsageError(join(complaints, "; "));
+}
+
+int exit_code(const Report& report, bool strict) {
+  if (const int signal = interrupting_signal()) return 128 + signal;
+  switch (report.verdict()) {
+    case Verdict::pass: return 0;
+    case Verdict::warn: return strict ? kExitFault : 0;
+    case Verdict::fail: return kExitFault;
+    case Verdict::untested: return kExitUntested;
+  }
+  return kExitBug;
+}
+
+}  // namespace
+
+int run_command(CommandLine& command_line) {
+  catch_interrupts();
+  if (command_line.invocation.text) {
+    const std::string text = command_line.invocation.text();
+    for (const std::string& path : command_line.delivery.files) save_file(path, text);
+    print(text);
+    return 0;
+  }
+  std::ranges::for_each(command_line.delivery.files, check_writable);
+  const Report report = make_report(command_line);
+  deliver(report, command_line);
+  return exit_code(report, command_line.delivery.strict);
+}
+
+}  // namespace gpuinfo

@@ -1,0 +1,86 @@
+#include "inventory/inventory.hpp"
+
+#include <fmt/format.h>
+
+#include "drivers/cuda/api.hpp"
+#include "drivers/nvml/api.hpp"
+
+namespace gpuinfo {
+namespace {
+
+Finding driver_failed(const std::string& what, const CallFailure& failure) {
+  return {.id = "driver-failed",
+          .summary = what,
+          .evidence = {failure.describe()},
+          .fix = "Find the cause with: gpuinfo doctor"};
+}
+
+/// These mean only that the machine has no NVIDIA GPU for this process.
+bool nothing_to_drive(const DriverProbe& probe) {
+  return probe.failed_with(probe.api == Api::cuda ? cuda::kNoDevice : nvml::kDriverNotLoaded);
+}
+
+void add_probe_failure(const DriverProbe& probe, std::vector<Finding>& findings) {
+  if (probe.outcome.failed()) {
+    findings.push_back(driver_death(probe.outcome, probe.library()));
+  } else if (probe.failure && !probe.vendor && !nothing_to_drive(probe)) {
+    findings.push_back(driver_failed(probe.library() + " did not start", *probe.failure));
+  }
+}
+
+}  // namespace
+
+std::vector<Platform> Inventory::platforms() const {
+  std::vector<Platform> all;
+  for (const PlatformSighting& seen : opencl.platforms) {
+    all.push_back({seen.index, seen.name, seen.vendor, seen.version, seen.library,
+                   seen.device_count, seen.properties});
+    if (seen.library.empty()) all.back().library.reset();
+  }
+  return all;
+}
+
+std::vector<Finding> Inventory::failures() const {
+  std::vector<Finding> findings;
+  if (probes.loader.outcome.failed()) {
+    for (const DriverProbe& vendor : probes.vendors) add_probe_failure(vendor, findings);
+  }
+  // The loader is only to blame when no vendor fails without it.
+  if (findings.empty()) add_probe_failure(probes.loader, findings);
+  add_probe_failure(probes.cuda, findings);
+  add_probe_failure(probes.nvml, findings);
+  for (const PlatformSighting& platform : opencl.platforms) {
+    if (platform.failure)
+      findings.push_back(
+          driver_failed(platform.library + " could not list its devices", *platform.failure));
+  }
+  for (const Sighting& seen : probes.cuda.devices) {
+    if (seen.failure)
+      findings.push_back(driver_failed("CUDA cannot reach " + seen.id(), *seen.failure));
+  }
+  for (const KnownDevice& known : devices) {
+    if (known.lost())
+      findings.push_back(lost_gpu(known.device, known.find(Api::nvml)->seen.failure->describe()));
+  }
+  for (Finding& finding : findings) finding.severity = Severity::warning;
+  return findings;
+}
+
+Inventory take_inventory(const Supervision& supervision, Detail detail, AskVendors ask_vendors) {
+  Inventory inventory{.probes = collect_probes(supervision, detail, ask_vendors)};
+  inventory.opencl = opencl_view(inventory.probes);
+  inventory.devices = join_devices(inventory.probes, inventory.opencl);
+  return inventory;
+}
+
+Finding lost_gpu(const Device& device, const std::string& evidence) {
+  return {.id = "gpu-lost",
+          .device = device.index,
+          .summary = "The driver has lost contact with this GPU",
+          .evidence = {evidence},
+          .fix =
+              "Power the machine off and on. If it happens again, reseat the card and its power "
+              "cables."};
+}
+
+}  // namespace gpuinfo

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "inventory/join.hpp"
+
+namespace gpuinfo {
+
+/// What the drivers say is on this machine.
+struct Inventory {
+  Probes probes;
+  OpenclView opencl;
+  std::vector<KnownDevice> devices;  ///< Each at the position of its index.
+
+  std::vector<Platform> platforms() const;
+  /// A warning for each driver or device that failed on the way.
+  std::vector<Finding> failures() const;
+};
+
+Inventory take_inventory(const Supervision& supervision, Detail detail,
+                         AskVendors ask_vendors = AskVendors::if_loader_fails);
+
+/// The `gpu-lost` finding for a device that NVML counts but cannot reach.
+Finding lost_gpu(const Device& device, const std::string& evidence);
+
+}  // namespace gpuinfo

@@ -1,0 +1,60 @@
+#include "inventory/opencl_view.hpp"
+
+#include "host/files.hpp"
+
+namespace gpuinfo {
+namespace {
+
+struct PlatformSource {
+  const DriverProbe* probe;
+  const PlatformSighting* platform;
+};
+
+void add_platform(OpenclView& view, const PlatformSource& source) {
+  const auto index = static_cast<int>(view.platforms.size());
+  view.platforms.emplace_back(*source.platform).index = index;
+  for (const Sighting& device : source.probe->devices) {
+    if (device.platform != source.platform->index) continue;
+    view.devices.emplace_back(Access{device, source.probe->vendor, device.platform}).seen.platform =
+        index;
+  }
+}
+
+/// The loader's platform as its vendor described it alone, if it did.
+PlatformSource described_alone(const Probes& probes, const PlatformSighting& wanted) {
+  // One library may offer several platforms, and may be registered more than once.
+  std::vector<uint64_t> handles;
+  for (const PlatformSighting& other : probes.loader.platforms) {
+    if (other.library == wanted.library && std::ranges::count(handles, other.handle) == 0)
+      handles.push_back(other.handle);
+  }
+  const auto position =
+      static_cast<size_t>(std::ranges::find(handles, wanted.handle) - handles.begin());
+  for (const DriverProbe& vendor : probes.vendors) {
+    if (position < vendor.platforms.size() &&
+        real_path(vendor.platforms[position].library) == real_path(wanted.library)) {
+      return {&vendor, &vendor.platforms[position]};
+    }
+  }
+  return {&probes.loader, &wanted};
+}
+
+}  // namespace
+
+OpenclView opencl_view(const Probes& probes) {
+  OpenclView view;
+  const bool loader_failed = probes.loader.outcome.failed();
+  for (const PlatformSighting& platform : probes.loader.platforms) {
+    add_platform(view, loader_failed ? described_alone(probes, platform)
+                                     : PlatformSource{&probes.loader, &platform});
+  }
+  if (!loader_failed || !view.platforms.empty()) return view;
+  for (const DriverProbe& vendor : probes.vendors) {
+    for (const PlatformSighting& platform : vendor.platforms)
+      add_platform(view, {&vendor, &platform});
+  }
+  view.own_numbering = !view.platforms.empty();
+  return view;
+}
+
+}  // namespace gpuinfo

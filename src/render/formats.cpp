@@ -1,0 +1,23 @@
+#include "render/formats.hpp"
+
+namespace gpuinfo {
+
+std::optional<Format> format_of_file(std::string_view path) {
+  const std::pair<const char*, Format> extensions[] = {
+      {".json", Format::json}, {".csv", Format::csv}, {".txt", Format::table}};
+  for (const auto& [extension, format] : extensions) {
+    if (lowercase(path).ends_with(extension)) return format;
+  }
+  return std::nullopt;
+}
+
+std::string render(const Report& report, Format format, const View& view) {
+  switch (format) {
+    case Format::table: return render_table(report, view);
+    case Format::json: return dump(report, view.quiet ? -1 : 2) + "\n";
+    case Format::csv: return render_csv(report, view);
+  }
+  return {};
+}
+
+}  // namespace gpuinfo

@@ -1,0 +1,20 @@
+// The parts that the table format is put together from.
+#pragma once
+
+#include "render/page.hpp"
+#include "report/report.hpp"
+
+namespace gpuinfo {
+
+/// "0: NVIDIA H100 80GB HBM3 (cuda:0)".
+std::string device_title(const Report& report, std::optional<int> device,
+                         std::optional<Api> api = {});
+/// A JSON value as people read it, in the unit that `name` ends with.
+std::string readable_value(const std::string& name, const Json& value);
+
+void draw_devices(const Report& report, Page& page);
+void draw_platform_tree(const Report& report, Page& page);
+void draw_properties(const Report& report, Page& page);
+void draw_findings(const Report& report, Page& page);
+
+}  // namespace gpuinfo

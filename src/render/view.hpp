@@ -1,0 +1,19 @@
+#pragma once
+
+#include "report/named_enum.hpp"
+#include "report/text.hpp"
+
+namespace gpuinfo {
+
+/// How the reader wants a report shown.
+struct View {
+  size_t width = 80;
+  bool color = false;
+  bool verbose = false;
+  bool quiet = false;
+  bool header = true;
+  bool platform_tree = false;
+  Strings fields;  ///< Of `list`; empty for the usual ones.
+};
+
+}  // namespace gpuinfo

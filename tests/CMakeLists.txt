@@ -1,0 +1,44 @@
+# The tests find the binary and the fakes beside themselves, so a built tree can move to a GPU host.
+function(add_fake name source)
+  add_library(${name} MODULE fakes/${source})
+  target_link_libraries(${name} PRIVATE gpuinfo_warnings ${CMAKE_DL_LIBS})
+  target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+  set_target_properties(${name} PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET default
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fakes)
+  # Copies of a fake under several names must not share their settings.
+  target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+  target_link_options(${name} PRIVATE LINKER:-Bsymbolic)
+  add_dependencies(gpuinfo_tests ${name})
+endfunction()
+
+add_executable(gpuinfo_tests)
+gpuinfo_add_folders(gpuinfo_tests support report worker drivers inventory render cli)
+get_target_property(sources gpuinfo_tests SOURCES)
+# Catch2 is slow to parse, so the tests share two units: those that link the code, those that run it.
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP commands)
+list(FILTER sources INCLUDE REGEX "/tests/(support|report|worker|drivers|host|render|kernels)/")
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP parts)
+target_include_directories(gpuinfo_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(gpuinfo_tests SYSTEM PRIVATE ${VALIJSON_INCLUDE_DIR})
+target_compile_options(gpuinfo_tests PRIVATE -O0)
+target_compile_definitions(gpuinfo_tests PRIVATE VALIJSON_USE_EXCEPTIONS=1
+  CATCH_MAJOR=${Catch2_VERSION_MAJOR} SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+target_link_libraries(gpuinfo_tests PRIVATE gpuinfo_core Catch2::Catch2WithMain)
+add_dependencies(gpuinfo_tests gpuinfo)
+
+find_path(CUDA_HEADER_DIR cuda.h PATHS /usr/local/cuda/include)
+find_path(NVML_HEADER_DIR nvml.h PATHS /usr/local/cuda/include)
+foreach(folder CUDA_HEADER_DIR NVML_HEADER_DIR)
+  if(${folder})
+    target_include_directories(gpuinfo_tests SYSTEM PRIVATE ${${folder}})
+    target_compile_definitions(gpuinfo_tests PRIVATE ${folder}="${${folder}}")
+  endif()
+endforeach()
+
+add_fake(fake_icd fake_icd.cpp)
+add_fake(fake_cuda fake_cuda.cpp)
+add_fake(fake_nvml fake_nvml.cpp)
+add_fake(empty_library empty_library.cpp)
+
+include(Catch)
+catch_discover_tests(gpuinfo_tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 600)

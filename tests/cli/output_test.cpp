@@ -1,0 +1,64 @@
+#include "host/files.hpp"
+#include "support/machine.hpp"
+
+namespace gpuinfo::test {
+
+TEST_CASE("bad usage is one line on stderr and exit 2") {
+  const std::string arguments =
+      GENERATE("lsit", "--nope", "list --fields nope", "--timeout 0", "--format yaml", "-d ''",
+               "-d", "--json --format csv", "-o /nonexistent/report.json", "-o .", "list show");
+  const Run run = Machine().gpuinfo(arguments);
+  INFO(arguments << ": " << run.err);
+  CHECK(run.code == 2);
+  CHECK(run.out.empty());
+  CHECK(split(run.err, "\n").size() == 1);
+}
+
+TEST_CASE("outputs take the format of their extension, before or after the command") {
+  const Machine machine;
+  machine.add_nvidia("gpus=1");
+  machine.write("a.json", "old");
+  const Run run =
+      machine.shell("ln -s a.json link.json; gpuinfo -o link.json list -o b.csv -o c.log");
+  CHECK(Json::parse(machine.read("a.json"))["command"] == "list");
+  CHECK(machine.read("b.csv").starts_with("index,name,"));
+  CHECK(machine.read("c.log") == run.out);
+  CHECK_FALSE(contains(machine.shell("ls -A").out, ".gpuinfo-"));
+}
+
+TEST_CASE("a closed pipe is quiet and a full disk is an error that loses nothing") {
+  const Machine machine;
+  machine.add_nvidia("gpus=8");
+  const Run piped = machine.shell("set -o pipefail; gpuinfo show | true");
+  CHECK(piped.code == 0);
+  CHECK(piped.err.empty());
+  const Run full = machine.gpuinfo("list -o kept.json > /dev/full");
+  CHECK(full.code == 2);
+  CHECK(contains(full.err, "No space left"));
+  const std::string kept = machine.read("kept.json");
+  CHECK(machine.shell("ulimit -f 1; gpuinfo show -o kept.json > /dev/null").code == 2);
+  CHECK(machine.read("kept.json") == kept);
+  CHECK(Json::accept(kept));
+}
+
+TEST_CASE("tables and help fit 80 columns, in colour only on request") {
+  Machine machine;
+  machine.add_pocl();
+  machine.add_nvidia("gpus=2 mig=2");
+  for (const char* command :
+       {"list", "list --platforms", "show", "--help", "list --help", "show --help"}) {
+    CHECK(std::stoi(
+              machine.shell(std::string("gpuinfo ") + command + " | LC_ALL=C.UTF-8 wc -L").out) <=
+          80);
+  }
+  CHECK_FALSE(contains(machine.gpuinfo("list").out, "\033["));
+  CHECK(contains(machine.gpuinfo("list --color always").out, "\033["));
+}
+
+TEST_CASE("schema and version need no driver") {
+  const Machine machine;
+  CHECK(Json::parse(machine.gpuinfo("schema").out)["title"] == "gpuinfo report");
+  CHECK(machine.gpuinfo("--version").out == "gpuinfo " GPUINFO_VERSION "\n");
+}
+
+}  // namespace gpuinfo::test

@@ -1,0 +1,64 @@
+// A fake driver reads its orders from `key=value` lines in a file named after it, plus ".conf".
+//   at=CALL do=crash|abort|exit|hang|print|slow|spawn after=N   misbehave in a call, from its Nth
+//   time CALL=CODE                                                   return an error from a call
+#pragma once
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <map>
+#include <string>
+
+namespace fake {
+
+inline const std::map<std::string, std::string>& settings() {
+  static const auto all = [] {
+    Dl_info self{};
+    dladdr(reinterpret_cast<void*>(&settings), &self);
+    std::ifstream file(std::string(self.dli_fname) + ".conf");
+    std::map<std::string, std::string> read;
+    for (std::string line; std::getline(file, line);)
+      read[line.substr(0, line.find('='))] = line.substr(line.find('=') + 1);
+    return read;
+  }();
+  return all;
+}
+
+inline std::string text(const std::string& key, const std::string& otherwise = "") {
+  const auto found = settings().find(key);
+  return found == settings().end() ? otherwise : found->second;
+}
+
+inline long number(const std::string& key, long otherwise = 0) {
+  return settings().contains(key) ? std::stol(text(key), nullptr, 0) : otherwise;
+}
+
+/// Whether the fault named by `at` is due in this call.
+inline bool due(const std::string& call) {
+  static std::atomic<long> calls = 0;
+  return text("at") == call && calls++ >= number("after");
+}
+
+inline void misbehave() {
+  const std::string action = text("do");
+  if (action == "crash") std::raise(SIGSEGV);
+  if (action == "abort") std::abort();
+  if (action == "exit") std::exit(0);
+  if (action == "slow") usleep(static_cast<useconds_t>(number("milliseconds", 1500) * 1000));
+  if (action == "spawn") fork();
+  while (action == "hang" || action == "spawn") pause();
+  for (int fd = 1; action == "print" && fd <= 3; ++fd) dprintf(fd, "driver noise \xff {\n");
+}
+
+/// The start of every faked call. Returns the error that the call is to give, or 0.
+inline int enter(const std::string& call) {
+  if (due(call)) misbehave();
+  return static_cast<int>(number(call));
+}
+
+}  // namespace fake

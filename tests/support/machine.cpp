@@ -1,0 +1,172 @@
+#include "support/machine.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
+#include "host/files.hpp"
+#include "support/schema.hpp"
+
+namespace gpuinfo::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool process_remains(const std::string& marker) {
+  return std::ranges::any_of(list_folder("/proc"), [&](const std::string& pid) {
+    return all_digits(pid) && contains(read_file("/proc/" + pid + "/environ").value_or(""), marker);
+  });
+}
+
+}  // namespace
+
+Json Run::json() const {
+  INFO(out << err);
+  REQUIRE(Json::accept(out));
+  REQUIRE(schema_violations(out) == Strings{});
+  return Json::parse(out);
+}
+
+std::string built(const std::string& name) {
+  return parent_folder(parent_folder(real_path("/proc/self/exe"))) + "/" + name;
+}
+
+bool installed(const std::string& program) {
+  return std::ranges::any_of(
+      split(environment_variable("PATH").value_or(""), ":"),
+      [&](const std::string& folder) { return path_exists(folder + "/" + program); });
+}
+
+std::string words_of(const Run& run) { return join(split(run.out + run.err, " \n"), " "); }
+
+Strings finding_ids(const Report& report, Severity at_least) {
+  Strings ids;
+  for (const Finding& one : report.findings) {
+    if (one.severity >= at_least) ids.push_back(one.id);
+  }
+  return ids;
+}
+
+Finding finding(const Report& report, const std::string& id) {
+  const auto found = std::ranges::find(report.findings, id, &Finding::id);
+  INFO(id << " among " << dump(report.findings, 1));
+  REQUIRE(found != report.findings.end());
+  return *found;
+}
+
+Result result(const Report& report, const std::string& key, int device) {
+  const auto found = std::ranges::find_if(report.results, [&](const Result& one) {
+    return one.key == key && one.device.value_or(device) == device;
+  });
+  INFO(key << " among " << dump(report.results) << dump(report.findings));
+  REQUIRE(found != report.results.end());
+  return *found;
+}
+
+Machine::Machine() : folder_(fs::temp_directory_path() / "gpuinfo-test-XXXXXX") {
+  REQUIRE(mkdtemp(folder_.data()) != nullptr);
+  for (const char* name : {"vendors", "lib", "root/proc", "root/dev"})
+    fs::create_directories(path(name));
+  fs::create_symlink("/proc/meminfo", path("root/proc/meminfo"));
+  environment = {{"OCL_ICD_VENDORS", path("vendors")},
+                 {"OCL_ICD_FILENAMES", std::nullopt},
+                 {"LD_LIBRARY_PATH", path("lib")},
+                 {"GPUINFO_SYSROOT", path("root")},
+                 {"PATH", built("") + ":" + environment_variable("PATH").value_or("")},
+                 {"POCL_CACHE_DIR", built("tests/pocl-cache")},
+                 {"POCL_MEMORY_LIMIT", "1"},
+                 {"ASAN_OPTIONS", "protect_shadow_gap=0:allocator_may_return_null=1"},
+                 {"COLUMNS", "80"},
+                 {"CUDA_VISIBLE_DEVICES", std::nullopt},
+                 {"SUDO_USER", std::nullopt},
+                 {"NO_COLOR", std::nullopt},
+                 {"GPUINFO_TEST_FOLDER", folder_}};
+  if (path_exists("/dev/nvidiactl")) add_nvidia("gpus=0 nvmlInit_v2=9");
+}
+
+Machine::~Machine() {
+  std::error_code ignored;
+  fs::remove_all(folder_, ignored);
+}
+
+std::string Machine::write(const std::string& name, const std::string& contents) const {
+  fs::create_directories(parent_folder(path(name)));
+  std::ofstream(path(name)) << contents;
+  return path(name);
+}
+
+std::string Machine::read(const std::string& name) const {
+  return read_file(path(name), kGiB).value_or("");
+}
+
+std::string Machine::install(const std::string& fake, const std::string& name,
+                             const std::string& settings) const {
+  write("lib/" + name + ".conf",
+        contains(settings, "\n") ? settings : replace_all(settings, " ", "\n"));
+  fs::copy_file(built("tests/fakes/" + fake + ".so"), path("lib/" + name),
+                fs::copy_options::overwrite_existing);
+  return path("lib/" + name);
+}
+
+void Machine::register_icd(const std::string& name, const std::string& library) const {
+  write("vendors/" + name + ".icd", library + "\n");
+}
+
+void Machine::add_pocl(int devices) {
+  register_icd("pocl", "libpocl.so.2");
+  if (devices > 1) environment["POCL_DEVICES"] = join(Strings(devices, "pthread"), " ");
+}
+
+std::string Machine::add_fake_icd(const std::string& name, const std::string& settings) const {
+  std::string library = install("fake_icd", "lib" + name + ".so", settings);
+  register_icd(name, library);
+  return library;
+}
+
+void Machine::add_nvidia(const std::string& both, const std::string& cuda,
+                         const std::string& nvml) const {
+  install("fake_cuda", "libcuda.so.1", both + " " + cuda);
+  install("fake_nvml", "libnvidia-ml.so.1", both + " " + nvml);
+}
+
+bool Machine::use_real_gpu() {
+  for (const char* name : {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "LD_LIBRARY_PATH",
+                           "GPUINFO_SYSROOT", "CUDA_VISIBLE_DEVICES"})
+    environment.erase(name);
+  return path_exists("/dev/nvidiactl");
+}
+
+Run Machine::shell(const std::string& command, const std::function<void(pid_t)>& meanwhile) const {
+  const std::string script =
+      "cd " + shell_quote(folder_) + " && exec </dev/null >.out 2>.err\n" + command;
+  const auto start = Clock::now();
+  const pid_t pid = fork();
+  if (pid == 0) {
+    for (const auto& [name, value] : environment)
+      value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
+    execl("/bin/bash", "bash", "-c", script.c_str(), nullptr);
+    _exit(127);
+  }
+  if (meanwhile) meanwhile(pid);
+  int status = 0;
+  waitpid(pid, &status, 0);
+  Run run{WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), read(".out"), read(".err"),
+          seconds_since(start)};
+  const auto patience = after(5);
+  while (process_remains("=" + folder_) && Clock::now() < patience)
+    std::this_thread::sleep_for(Seconds(0.02));
+  CHECK_FALSE(process_remains("=" + folder_));
+  return run;
+}
+
+Report Machine::report(const std::string& arguments, int code) const {
+  const Run run = gpuinfo(arguments + " --json -q");
+  INFO("gpuinfo " << arguments << "\n" << run.out.substr(0, 20000) << run.err);
+  REQUIRE(run.code == code);
+  return run.report();
+}
+
+}  // namespace gpuinfo::test

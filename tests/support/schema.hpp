@@ -1,0 +1,10 @@
+#pragma once
+
+#include "report/text.hpp"
+
+namespace gpuinfo::test {
+
+/// What the embedded JSON Schema has against a report.
+Strings schema_violations(const std::string& report_text);
+
+}  // namespace gpuinfo::test

@@ -1,12 +1,13 @@
+add_subdirectory(kernels)
+
 add_library(gpuinfo_core STATIC)
-gpuinfo_add_folders(gpuinfo_core report host worker drivers inventory render)
+gpuinfo_add_folders(gpuinfo_core report host worker drivers inventory work workloads bench render)
 target_include_directories(gpuinfo_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(gpuinfo_core PUBLIC GPUINFO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gpuinfo_core PUBLIC
-  gpuinfo_warnings fmt::fmt-header-only nlohmann_json::nlohmann_json Threads::Threads
+  gpuinfo_embedded gpuinfo_warnings fmt::fmt-header-only nlohmann_json::nlohmann_json Threads::Threads
   ${CMAKE_DL_LIBS})
 target_compile_options(gpuinfo_core PUBLIC -ffunction-sections -fdata-sections)
-gpuinfo_embed(gpuinfo_core ${CMAKE_CURRENT_SOURCE_DIR}/report/report.schema.json)
 
 add_executable(gpuinfo)
 gpuinfo_add_folders(gpuinfo cli)

@@ -10,12 +10,19 @@
 
 namespace gpuinfo {
 
+/// A file to make from the report.
+struct Attachment {
+  std::string path;
+  std::function<std::string(const Report&)> render;
+};
+
 /// What the command line asked for. A command sets `action`, or `text` if it makes no report.
 struct Invocation {
   Request request;
   View view;
   std::function<Report()> action;
   std::function<std::string()> text;
+  std::vector<Attachment> attachments;
 };
 
 struct Example {
@@ -58,6 +65,7 @@ CLI::Option* add_choice(CLI::App& app, const std::string& names, E& target,
 
 void add_list_command(CLI::App& app, Invocation& invocation);
 void add_show_command(CLI::App& app, Invocation& invocation);
+void add_bench_command(CLI::App& app, Invocation& invocation);
 void add_schema_command(CLI::App& app, Invocation& invocation);
 
 /// The action of `list`, which is also that of a bare `gpuinfo`.

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "bench/bench.hpp"
 #include "cli/run.hpp"
 #include "host/files.hpp"
 #include "inventory/probe_job.hpp"
@@ -9,7 +10,7 @@ namespace gpuinfo {
 namespace {
 
 Job job_named(std::string_view name) {
-  const std::pair<std::string_view, Job> jobs[] = {{"probe", probe_job}};
+  const std::pair<std::string_view, Job> jobs[] = {{"probe", probe_job}, {"bench", bench_job}};
   for (const auto& [known, job] : jobs) {
     if (known == name) return job;
   }

@@ -85,6 +85,9 @@ void deliver(const Report& report, const CommandLine& command_line) {
       save_file(path, render(report, format_of_file(path).value_or(delivery.format), plain));
     });
   }
+  for (const Attachment& attachment : command_line.invocation.attachments) {
+    attempt([&] { save_file(attachment.path, attachment.render(report)); });
+  }
   attempt([&] { print(render(report, delivery.format, view_for(STDOUT_FILENO, command_line))); });
   if (delivery.format == Format::csv || (delivery.format == Format::table && !plain.header)) {
     write_all(STDERR_FILENO, render_remarks(report, view_for(STDERR_FILENO, command_line)));
@@ -114,6 +117,7 @@ int run_command(CommandLine& command_line) {
     return 0;
   }
   std::ranges::for_each(command_line.delivery.files, check_writable);
+  std::ranges::for_each(command_line.invocation.attachments, check_writable, &Attachment::path);
   const Report report = make_report(command_line);
   deliver(report, command_line);
   return exit_code(report, command_line.delivery.strict);

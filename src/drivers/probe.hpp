@@ -5,6 +5,7 @@
 #include <string>
 
 #include "drivers/library.hpp"
+#include "report/peaks.hpp"
 #include "report/report.hpp"
 #include "report/sensors.hpp"
 
@@ -41,11 +42,12 @@ struct Sighting {
   bool mig_enabled = false;
   bool watchdog = false;
   Sensors sensors;
+  Peaks peaks;
   std::optional<CallFailure> failure;  ///< Why the driver counts this device but cannot reach it.
   Properties properties;
   GPUINFO_JSON(Sighting, api, platform, ordinal, instance, handle, name, vendor, uuid, pci_address,
                driver_version, type, memory_bytes, compute_capability, minor_number, mig_enabled,
-               watchdog, sensors, failure)
+               watchdog, sensors, peaks, failure)
 
   /// "cuda:0", "opencl:1:0", "nvml:0" or, for a MIG instance, "nvml:0:2".
   std::string id() const;

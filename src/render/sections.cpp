@@ -33,6 +33,12 @@ std::string readable_value(const std::string& name, const Json& value) {
   return value.is_string() ? value.get<std::string>() : value.is_null() ? "" : dump(value);
 }
 
+Cell status_cell(Status status) {
+  constexpr std::array kTones = {Tone::good, Tone::warning, Tone::bad, Tone::dim};
+  return {status == Status::fail ? "FAIL" : name_of(status),
+          kTones.at(static_cast<size_t>(status))};
+}
+
 void draw_findings(const Report& report, Page& page) {
   std::vector<Finding> findings = report.findings;
   std::ranges::stable_sort(findings, std::greater(), &Finding::severity);

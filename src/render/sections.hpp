@@ -12,6 +12,17 @@ std::string device_title(const Report& report, std::optional<int> device,
 /// A JSON value as people read it, in the unit that `name` ends with.
 std::string readable_value(const std::string& name, const Json& value);
 
+Cell status_cell(Status status);
+/// "PASS".
+std::string verdict_word(Verdict verdict);
+/// What failed first, why nothing was tested, or how much passed.
+std::string verdict_cause(const Report& report);
+
+/// Calls `draw` with the results of each device and API, between its heading and its notes.
+void for_each_subject(const Report& report, Page& page,
+                      const std::function<void(std::vector<const Result*>)>& draw);
+
+void draw_results(const Report& report, Page& page);
 void draw_devices(const Report& report, Page& page);
 void draw_platform_tree(const Report& report, Page& page);
 void draw_properties(const Report& report, Page& page);

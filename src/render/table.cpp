@@ -1,30 +1,52 @@
+#include <array>
+
 #include "render/formats.hpp"
 #include "render/sections.hpp"
 
 namespace gpuinfo {
 namespace {
 
-void draw_remarks(const Report& report, Page& page) {
-  draw_findings(report, page);
+/// Only commands that test something have more to say than that they could not.
+void draw_verdict(const Report& report, Page& page) {
+  const Verdict verdict = report.verdict();
+  const bool tests = !report.results.empty() || verdict == Verdict::fail;
+  if (!tests && verdict != Verdict::untested) return;
+  constexpr std::array kTones = {Tone::good, Tone::warning, Tone::bad, Tone::warning};
   page.gap();
-  if (report.untested_reason)
-    page.paragraph(*report.untested_reason + ".", 0, {"UNTESTED:", Tone::warning});
-  for (const Note& note : report.notes) {
-    if (!note.device) page.paragraph(note.text);
-  }
+  page.paragraph(verdict_cause(report) + ".", 0,
+                 {verdict_word(verdict) + ":", kTones.at(static_cast<size_t>(verdict))});
+}
+
+void draw_remarks(const Report& report, Page& page) {
+  const auto draw_notes = [&] {
+    for (const Note& note : report.notes) {
+      if (note.device) continue;
+      if (!report.results.empty()) page.gap();
+      page.paragraph(note.text);
+    }
+  };
+  draw_findings(report, page);
+  // Notes on a run that never started tell what to do next, so they come last.
+  const bool never_started = report.results.empty() && report.untested_reason;
+  if (never_started) draw_verdict(report, page);
+  if (!never_started) page.gap();
+  draw_notes();
+  if (!never_started) draw_verdict(report, page);
+}
+
+void draw_body(const Report& report, Page& page) {
+  if (report.command == "list")
+    return page.view().platform_tree ? draw_platform_tree(report, page)
+                                     : draw_devices(report, page);
+  if (report.command == "show") return draw_properties(report, page);
+  draw_results(report, page);
 }
 
 }  // namespace
 
 std::string render_table(const Report& report, const View& view) {
   Page page(view);
-  if (report.command == "show") {
-    draw_properties(report, page);
-  } else if (view.platform_tree) {
-    draw_platform_tree(report, page);
-  } else {
-    draw_devices(report, page);
-  }
+  draw_body(report, page);
   if (view.header) draw_remarks(report, page);
   return page.text();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -7,9 +8,18 @@
 
 namespace gpuinfo {
 
+constexpr std::array kPcieGigatransfers = {2.5, 5.0, 8.0, 16.0, 32.0, 64.0};
+
 struct PcieLink {
   int generation = 0, width = 0;
   GPUINFO_JSON(PcieLink, generation, width)
+
+  /// One way, after the line code but before packet headers. 0 for an unknown generation.
+  double bytes_per_second() const {
+    if (generation < 1 || generation > std::ssize(kPcieGigatransfers)) return 0;
+    return kPcieGigatransfers.at(generation - 1) * 1e9 / 8 * width *
+           (generation < 3 ? 0.8 : 128.0 / 130);
+  }
 };
 
 /// One reading of a device's sensors and health counters, from NVML or hwmon.

@@ -94,6 +94,8 @@ void Channel::enter_lane(int lane) {
   encode_message(protocol::kCrashed, lane, {}).copy(crash_message.data(), crash_message.size() - 1);
 }
 
+int Channel::lane() { return current_lane; }
+
 bool Channel::received(std::string_view kind) {
   const std::lock_guard lock(receiving_);
   std::array<char, 256> block;

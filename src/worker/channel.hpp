@@ -27,6 +27,7 @@ class Channel {
   void idle() { send(protocol::kIdle); }
   /// Gives the calling thread a stage and a deadline of its own.
   static void enter_lane(int lane);
+  static int lane();
 
   /// Whether the supervisor has sent a message of this kind. Does not wait.
   bool received(std::string_view kind);

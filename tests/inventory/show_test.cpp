@@ -17,7 +17,7 @@ Strings value_words(const std::string& text) {
       words.emplace_back("0");
     } else if (word == "true" || word == "CL_TRUE") {
       words.emplace_back("1");
-    } else if (word != "name" && word != "version" && word != "CL_NONE") {
+    } else if (word != "name" && word != "version" && word != "CL_NONE" && word != "PCI-E") {
       words.push_back(word);
     }
     if (parts.size() == 3 && std::ranges::all_of(parts, all_digits) && parts[1].size() < 3) {
@@ -62,8 +62,10 @@ void check_against_clinfo(const Machine& machine) {
     INFO(line);
     CHECK(ours.contains(name));
     if (!ours.contains(name)) continue;
+    if (name == "CL_DEVICE_LUID_KHR" && ours["CL_DEVICE_LUID_VALID_KHR"] == false)
+      continue;  // Undefined bytes.
     INFO("ours: " << dump(ours[name]));
-    const bool both_failed = ours[name].is_null() && contains(rest, "error");
+    const bool both_failed = ours[name].empty() && contains(rest, "error");
     CHECK((both_failed || value_words(dump(ours[name])) == value_words(rest.substr(name.size()))));
     ++compared;
   }

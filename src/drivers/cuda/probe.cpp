@@ -14,7 +14,31 @@ namespace {
 
 constexpr int kMostDevices = 1024;
 
-Sighting identify(const Driver& driver, int ordinal, ProbeSink& sink) {
+/// Multiply-adds that a multiprocessor starts each clock, from the CUDA programming guide.
+struct Lanes {
+  int capability, fp32, fp64, int32;
+};
+constexpr Lanes kLanes[] = {{50, 128, 4},     {52, 128, 4},     {53, 128, 4},     {60, 64, 32},
+                            {61, 128, 4},     {62, 128, 4},     {70, 64, 32, 64}, {75, 64, 2, 64},
+                            {80, 64, 32, 64}, {86, 128, 2, 64}, {89, 128, 2, 64}, {90, 128, 64, 64},
+                            {100, 128, 64},   {120, 128, 2}};
+
+Peaks find_peaks(const Driver& driver, int device, std::optional<int> capability) {
+  const auto ask = [&](int which) {
+    return static_cast<double>(driver.attribute(device, which).value_or(0));
+  };
+  const auto known = [](double rate) { return rate > 0 ? std::optional(rate) : std::nullopt; };
+  Peaks peaks{.memory_bytes = known(2e3 * ask(kMemoryClockRate) * ask(kBusWidth) / 8)};
+  const auto* lanes = std::ranges::find(kLanes, capability.value_or(0), &Lanes::capability);
+  if (lanes == std::end(kLanes)) return peaks;
+  const double per_lane = 2e3 * ask(kClockRate) * ask(kMultiprocessors);
+  peaks.fp32 = known(per_lane * lanes->fp32);
+  peaks.fp64 = known(per_lane * lanes->fp64);
+  peaks.int32 = known(per_lane * lanes->int32);
+  return peaks;
+}
+
+Sighting identify(const Driver& driver, int ordinal, Detail detail, ProbeSink& sink) {
   Sighting seen{.api = Api::cuda, .ordinal = ordinal, .vendor = "NVIDIA"};
   int device = 0;
   sink.stage("cuDeviceGet");
@@ -50,6 +74,7 @@ Sighting identify(const Driver& driver, int ordinal, ProbeSink& sink) {
   }
   if (const auto major = ask(kCapabilityMajor))
     seen.compute_capability = *major * 10 + ask(kCapabilityMinor).value_or(0);
+  if (detail == Detail::health) seen.peaks = find_peaks(driver, device, seen.compute_capability);
   seen.watchdog = ask(kExecTimeout).value_or(0) != 0;
   return seen;
 }
@@ -103,7 +128,7 @@ void gpuinfo::probe_cuda(Detail detail, ProbeSink& sink) {
   driver.cuDeviceGetCount.must(&count);
   std::vector<Sighting> devices;
   for (int ordinal = 0; ordinal < std::min(count, cuda::kMostDevices); ++ordinal) {
-    sink.device(devices.emplace_back(cuda::identify(driver, ordinal, sink)));
+    sink.device(devices.emplace_back(cuda::identify(driver, ordinal, detail, sink)));
   }
   for (const Sighting& device : devices) {
     if (detail >= Detail::properties && !device.failure)

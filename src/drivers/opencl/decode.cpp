@@ -99,7 +99,7 @@ Answer decode(const Reply& reply, const Layout& layout) {
       if (number) answer = as_choice(*number);
       break;
     case Shape::flags:
-      if (number) answer = flags_answer(*number, layout.constants);
+      if (number) answer = flags_answer(*number & ~layout.meaningless_bits, layout.constants);
       break;
     case Shape::version:
       if (number) answer = text_answer(version_text(*number));

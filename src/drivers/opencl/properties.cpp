@@ -117,10 +117,10 @@ std::vector<PropertyGroup> device_properties() {
     }},
     {"Arithmetic", {
       {0x1033, "CL_DEVICE_HALF_FP_CONFIG", "Half precision",
-       {Shape::flags, kFloatFeatures}, "cl_khr_fp16"},
+       {Shape::flags, kFloatFeatures, kOnlyForSingle}, "cl_khr_fp16"},
       {N(CL_DEVICE_SINGLE_FP_CONFIG), "Single precision", {Shape::flags, kFloatFeatures}},
       {N(CL_DEVICE_DOUBLE_FP_CONFIG), "Double precision",
-       {Shape::flags, kFloatFeatures}, "1.2 cl_khr_fp64 cl_amd_fp64"},
+       {Shape::flags, kFloatFeatures, kOnlyForSingle}, "1.2 cl_khr_fp64 cl_amd_fp64"},
       {0x1073, "CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR", "Dot product inputs",
        {Shape::flags, kDotProductInputs}, "cl_khr_integer_dot_product"},
       {0x1074, "CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR", "Fast dot products",

@@ -8,6 +8,9 @@ namespace gpuinfo::opencl {
 // Queries that older Khronos headers lack.
 constexpr cl_uint kPciBusNv = 0x4008, kPciSlotNv = 0x4009, kPciDomainNv = 0x400A;
 
+/// The specification gives this bit a meaning for single precision alone.
+constexpr uint64_t kOnlyForSingle = CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+
 /// How the bytes of a reply are to be read.
 enum class Shape {
   text,
@@ -31,12 +34,14 @@ enum class Shape {
 };
 
 struct Layout {
-  Layout(Shape how, Constants known = {}) : shape(how), constants(known) {}
+  Layout(Shape how, Constants known = {}, uint64_t meaningless = 0)
+      : shape(how), constants(known), meaningless_bits(meaningless) {}
   Layout(Unit in, Shape how = Shape::number) : shape(how), unit(in) {}
 
   Shape shape;
   Unit unit = Unit::none;
   Constants constants;
+  uint64_t meaningless_bits = 0;
 };
 
 struct PropertyRow {

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "inventory/survey.hpp"
+#include "workloads/median.hpp"
+
+namespace gpuinfo {
+
+enum class Benchmark { median, overlap, bandwidth, compute, latency };
+GPUINFO_ENUM_NAMES(Benchmark, "median", "overlap", "bandwidth", "compute", "latency")
+
+struct BenchOptions {
+  std::vector<Benchmark> benchmarks = all_values<Benchmark>();
+  Volume volume{512, 512, 512};
+  bool size_asked = false;  ///< A size that was asked for never shrinks.
+  int window = 7;
+  Storage storage = Storage::buffer;
+  GPUINFO_JSON(BenchOptions, benchmarks, volume, size_asked, window, storage)
+};
+
+/// `WxH` or `WxHxD`. Throws UsageError.
+Volume parse_volume(std::string_view text, PixelType type);
+
+/// Benchmarks one target after another, and adds to the report.
+void run_benchmarks(const Inventory& inventory, const std::vector<Target>& targets,
+                    const BenchOptions& options, const Supervision& supervision, Report& report);
+Report bench(const Request& request, const BenchOptions& options);
+void bench_job(const Json& request, Channel& channel);
+
+}  // namespace gpuinfo

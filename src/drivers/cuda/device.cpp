@@ -1,0 +1,194 @@
+#include "drivers/device.hpp"
+
+#include "drivers/cuda/scope.hpp"
+
+namespace gpuinfo::cuda {
+namespace {
+
+struct Region : Buffer {
+  Address address = 0;
+};
+
+Address address_of(const Buffer& buffer) { return static_cast<const Region&>(buffer).address; }
+
+struct Allocation final : Region {
+  Allocation(const Scope& scope, uint64_t bytes) : memory(scope) {
+    scope->cuMemAlloc_v2.must(&memory.handle, bytes);
+    address = memory.handle;
+  }
+  Held<Address, &Driver::cuMemFree_v2> memory;
+};
+
+class HostAllocation final : public PinnedMemory {
+ public:
+  HostAllocation(const Scope& scope, uint64_t bytes) : memory_(scope), size_(bytes) {
+    scope->cuMemHostAlloc.must(&memory_.handle, bytes, kHostAllocDeviceMap);
+  }
+
+  std::span<std::byte> bytes() override { return {static_cast<std::byte*>(memory_.handle), size_}; }
+  const Buffer& lend() override {
+    memory_.scope->cuMemHostGetDevicePointer_v2.must(&mapped_.address, memory_.handle, 0);
+    return mapped_;
+  }
+  void reclaim() override {}
+
+ private:
+  Held<void*, &Driver::cuMemFreeHost> memory_;
+  size_t size_;
+  Region mapped_;
+};
+
+struct Entry final : Kernel {
+  Function function = nullptr;
+};
+
+class LoadedModule final : public Program {
+ public:
+  LoadedModule(const Scope& scope, const std::string& ptx) : module_(scope) {
+    std::string log;
+    module_.handle = load_module(scope, ptx, log);
+  }
+
+  std::unique_ptr<Kernel> kernel(const std::string& name) override {
+    auto entry = std::make_unique<Entry>();
+    module_.scope->cuModuleGetFunction.must(&entry->function, module_.handle, name.c_str());
+    return entry;
+  }
+
+ private:
+  Held<Module, &Driver::cuModuleUnload> module_;
+};
+
+struct EventPair final : Span {
+  explicit EventPair(const Scope& scope) : start(scope), end(scope) {
+    for (auto* event : {&start, &end}) scope->cuEventCreate.must(&event->handle, 0);
+  }
+
+  Interval since(const Span& origin) const override {
+    const auto seconds_to = [&](EventHandle event) {
+      float milliseconds = 0;
+      start.scope->cuEventElapsedTime.must(
+          &milliseconds, static_cast<const EventPair&>(origin).start.handle, event);
+      return milliseconds / 1e3;
+    };
+    return {seconds_to(start.handle), seconds_to(end.handle)};
+  }
+
+  Held<EventHandle, &Driver::cuEventDestroy_v2> start, end;
+};
+
+class StreamQueue final : public Queue {
+ public:
+  explicit StreamQueue(const Scope& scope) : scope_(scope), stream_(scope) {
+    scope->cuStreamCreate.must(&stream_.handle, kStreamNonBlocking);
+  }
+  ~StreamQueue() override { scope_->cuStreamSynchronize(stream_.handle); }
+
+  void write(const Buffer& to, uint64_t offset, std::span<const std::byte> from) override {
+    scope_->cuMemcpyHtoDAsync_v2.must(address_of(to) + offset, from.data(), from.size(),
+                                      stream_.handle);
+  }
+  void read(const Buffer& from, uint64_t offset, std::span<std::byte> to) override {
+    scope_->cuMemcpyDtoHAsync_v2.must(to.data(), address_of(from) + offset, to.size(),
+                                      stream_.handle);
+  }
+  void copy(const Buffer& from, const Buffer& to, uint64_t bytes) override {
+    scope_->cuMemcpyDtoDAsync_v2.must(address_of(to), address_of(from), bytes, stream_.handle);
+  }
+  void fill(const Buffer& buffer, uint64_t bytes, unsigned char value) override {
+    scope_->cuMemsetD8Async.must(address_of(buffer), value, bytes, stream_.handle);
+  }
+
+  void launch(const Kernel& kernel, const LaunchShape& shape,
+              const std::vector<Argument>& arguments) override {
+    std::vector<const void*> values;
+    values.reserve(arguments.size());
+    for (const Argument& argument : arguments) {
+      const auto* buffer = std::get_if<const Buffer*>(&argument);
+      values.push_back(
+          buffer ? &static_cast<const Region*>(*buffer)->address
+                 : std::visit([](const auto& value) -> const void* { return &value; }, argument));
+    }
+    const auto& [groups, size] = shape;
+    scope_->cuLaunchKernel.must(static_cast<const Entry&>(kernel).function, groups[0], groups[1],
+                                groups[2], size[0], size[1], size[2], 0, stream_.handle,
+                                const_cast<void**>(values.data()), nullptr);
+  }
+
+  std::unique_ptr<Span> timed(const std::function<void()>& enqueue) override {
+    auto events = std::make_unique<EventPair>(scope_);
+    scope_->cuEventRecord.must(events->start.handle, stream_.handle);
+    enqueue();
+    scope_->cuEventRecord.must(events->end.handle, stream_.handle);
+    return events;
+  }
+  void wait_for(const Span& span) override {
+    scope_->cuStreamWaitEvent.must(stream_.handle, static_cast<const EventPair&>(span).end.handle,
+                                   0);
+  }
+  void flush() override {}
+  void finish() override { scope_->cuStreamSynchronize.must(stream_.handle); }
+
+ private:
+  const Scope& scope_;
+  Held<Stream, &Driver::cuStreamDestroy_v2> stream_;
+};
+
+class CudaContext final : public Context {
+ public:
+  CudaContext(const Driver& driver, int device) : scope_(driver, device) {}
+
+  std::unique_ptr<Queue> make_queue() override { return std::make_unique<StreamQueue>(scope_); }
+  std::unique_ptr<Buffer> allocate(uint64_t bytes) override {
+    return std::make_unique<Allocation>(scope_, bytes);
+  }
+  std::unique_ptr<Buffer> allocate_image(unsigned, unsigned, unsigned) override { return nullptr; }
+  std::unique_ptr<PinnedMemory> pin(uint64_t bytes) override {
+    return std::make_unique<HostAllocation>(scope_, bytes);
+  }
+  std::unique_ptr<Program> build(const Source& source) override {
+    return std::make_unique<LoadedModule>(scope_, source.ptx);
+  }
+  std::optional<uint64_t> free_bytes() override {
+    size_t free = 0, total = 0;
+    scope_->cuMemGetInfo_v2.must(&free, &total);
+    return free;
+  }
+
+ private:
+  Scope scope_;
+};
+
+class CudaDevice final : public OpenDevice {
+ public:
+  CudaDevice(int ordinal, const StageSink& stage)
+      : driver_(stage), device_(start_device(driver_, ordinal, stage)) {
+    const auto ask = [this](int which) { return driver_.attribute(device_, which).value_or(0); };
+    size_t bytes = 0;
+    driver_.cuDeviceTotalMem_v2.must(&bytes, device_);
+    capabilities = {.shares_host_memory = ask(kIntegrated) != 0,
+                    .fp64 = true,
+                    .watchdog = ask(kExecTimeout) != 0,
+                    .memory_bytes = bytes,
+                    .largest_buffer_bytes = bytes,
+                    .units = static_cast<unsigned>(std::max(1, ask(kMultiprocessors))),
+                    .largest_group = static_cast<unsigned>(std::max(1, ask(kMaxThreadsPerBlock))),
+                    .compute_capability = ask(kCapabilityMajor) * 10 + ask(kCapabilityMinor)};
+  }
+
+  std::unique_ptr<Context> make_context() const override {
+    return std::make_unique<CudaContext>(driver_, device_);
+  }
+
+ private:
+  Driver driver_;
+  int device_;
+};
+
+}  // namespace
+}  // namespace gpuinfo::cuda
+
+std::unique_ptr<gpuinfo::OpenDevice> gpuinfo::open_cuda_device(const DeviceAddress& address,
+                                                               const StageSink& stage) {
+  return std::make_unique<cuda::CudaDevice>(address.ordinal, stage);
+}

@@ -1,0 +1,143 @@
+// The one interface that workloads are written against. Only workers use it. Every call throws
+// DriverError on failure, and nothing that a context made may outlive it.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <variant>
+
+#include "drivers/library.hpp"
+
+namespace gpuinfo {
+
+/// Where a worker finds a device.
+struct DeviceAddress {
+  Api api = Api::opencl;
+  int platform = 0, ordinal = 0;
+  std::optional<std::string> vendor;  ///< The OpenCL library to call in place of the loader.
+  GPUINFO_JSON(DeviceAddress, api, platform, ordinal, vendor)
+};
+
+/// What a driver claims about a device.
+struct Capabilities {
+  bool is_cpu = false;
+  bool shares_host_memory = false;
+  bool fp64 = false;
+  bool watchdog = false;
+  uint64_t memory_bytes = 0, largest_buffer_bytes = 0;
+  unsigned units = 1;  ///< Multiprocessors or compute units.
+  unsigned largest_group = 1;
+  unsigned image_width = 0, image_height = 0;  ///< 0 without images.
+  int compute_capability = 0;                  ///< NVIDIA's major × 10 + minor, or 0.
+};
+
+/// A kernel file for each API; a driver takes the one that it understands.
+struct Source {
+  std::string opencl;
+  std::string ptx;
+};
+
+/// Memory on the device: a buffer, or a 2D image that is addressed in whole rows.
+class Buffer {
+ public:
+  virtual ~Buffer() = default;
+};
+
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+};
+
+class Program {
+ public:
+  virtual ~Program() = default;
+  virtual std::unique_ptr<Kernel> kernel(const std::string& name) = 0;
+};
+
+/// Page-locked host memory.
+class PinnedMemory {
+ public:
+  virtual ~PinnedMemory() = default;
+  virtual std::span<std::byte> bytes() = 0;
+  /// Hands the memory to kernels. bytes() is off limits until they have finished and reclaim().
+  virtual const Buffer& lend() = 0;
+  virtual void reclaim() = 0;
+};
+
+/// Some consecutive commands of a queue, on the device's clock.
+class Span {
+ public:
+  struct Interval {
+    double start, end;
+  };
+
+  virtual ~Span() = default;
+  /// In seconds from the start of `origin`. Both must have finished.
+  virtual Interval since(const Span& origin) const = 0;
+  double seconds() const { return since(*this).end; }
+};
+
+struct LaunchShape {
+  std::array<unsigned, 3> groups{1, 1, 1}, group_size{1, 1, 1};
+};
+
+using Argument = std::variant<const Buffer*, uint32_t, uint64_t>;
+
+/// Runs commands in order, and returns before they are done. Host memory must stay valid until
+/// finish() or the queue's destructor, which also waits. One thread at a time, any thread.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+  virtual void write(const Buffer& to, uint64_t offset, std::span<const std::byte> from) = 0;
+  virtual void read(const Buffer& from, uint64_t offset, std::span<std::byte> to) = 0;
+  virtual void copy(const Buffer& from, const Buffer& to, uint64_t bytes) = 0;
+  virtual void fill(const Buffer& buffer, uint64_t bytes, unsigned char value) = 0;
+  virtual void launch(const Kernel& kernel, const LaunchShape& shape,
+                      const std::vector<Argument>& arguments) = 0;
+
+  /// Times what `enqueue` adds, which must be at least one command, and sends it on its way.
+  virtual std::unique_ptr<Span> timed(const std::function<void()>& enqueue) = 0;
+  /// Holds later commands back until a span of another queue has ended.
+  virtual void wait_for(const Span& span) = 0;
+  virtual void flush() = 0;
+  virtual void finish() = 0;
+};
+
+class Context {
+ public:
+  virtual ~Context() = default;
+  virtual std::unique_ptr<Queue> make_queue() = 0;
+  virtual std::unique_ptr<Buffer> allocate(uint64_t bytes) = 0;
+  /// One channel of `pixel_bytes`: float, ushort or uchar. Null if kernels cannot write such
+  /// images.
+  virtual std::unique_ptr<Buffer> allocate_image(unsigned width, unsigned height,
+                                                 unsigned pixel_bytes) = 0;
+  virtual std::unique_ptr<PinnedMemory> pin(uint64_t bytes) = 0;
+  /// A failure carries the compiler's log.
+  virtual std::unique_ptr<Program> build(const Source& source) = 0;
+  /// Nothing where the API cannot tell.
+  virtual std::optional<uint64_t> free_bytes() = 0;
+};
+
+/// A device whose driver has started.
+class OpenDevice {
+ public:
+  virtual ~OpenDevice() = default;
+  virtual std::unique_ptr<Context> make_context() const = 0;
+
+  Capabilities capabilities;
+};
+
+/// Loads and starts the driver, telling `stage` of each step. Also throws LoadError.
+std::unique_ptr<OpenDevice> open_cuda_device(const DeviceAddress& address, const StageSink& stage);
+std::unique_ptr<OpenDevice> open_opencl_device(const DeviceAddress& address,
+                                               const StageSink& stage);
+
+inline std::unique_ptr<OpenDevice> open_device(const DeviceAddress& address,
+                                               const StageSink& stage) {
+  return address.api == Api::cuda ? open_cuda_device(address, stage)
+                                  : open_opencl_device(address, stage);
+}
+
+}  // namespace gpuinfo

@@ -1,0 +1,169 @@
+#include "drivers/opencl/program.hpp"
+#include "drivers/opencl/queue.hpp"
+
+namespace gpuinfo::opencl {
+namespace {
+
+Owned<cl_mem> create_buffer(const Driver& driver, cl_context context, cl_mem_flags flags,
+                            uint64_t bytes) {
+  return own(driver.clCreateBuffer.create(context, flags, bytes, nullptr),
+             driver.clReleaseMemObject);
+}
+
+/// OpenCL has no call to pin memory: drivers pin a buffer that they allocate on the host.
+class MappedBuffer final : public PinnedMemory {
+ public:
+  MappedBuffer(const Driver& driver, cl_context context, cl_device_id device, uint64_t bytes)
+      : driver_(driver),
+        size_(bytes),
+        queue_(own(driver.clCreateCommandQueue.create(context, device, 0),
+                   driver.clReleaseCommandQueue)) {
+    buffer_.memory =
+        create_buffer(driver, context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes);
+    reclaim();
+  }
+  ~MappedBuffer() override {
+    if (mapped_)
+      driver_.clEnqueueUnmapMemObject(queue_.get(), buffer_.memory.get(), mapped_, 0, nullptr,
+                                      nullptr);
+    driver_.clFinish(queue_.get());
+  }
+
+  std::span<std::byte> bytes() override { return {static_cast<std::byte*>(mapped_), size_}; }
+  const Buffer& lend() override {
+    driver_.clEnqueueUnmapMemObject.must(queue_.get(), buffer_.memory.get(),
+                                         std::exchange(mapped_, nullptr), 0, nullptr, nullptr);
+    driver_.clFinish.must(queue_.get());
+    return buffer_;
+  }
+  void reclaim() override {
+    mapped_ = driver_.clEnqueueMapBuffer.create(queue_.get(), buffer_.memory.get(), CL_TRUE,
+                                                CL_MAP_READ | CL_MAP_WRITE, 0, size_, 0, nullptr,
+                                                nullptr);
+  }
+
+ private:
+  const Driver& driver_;
+  size_t size_;
+  Owned<cl_command_queue> queue_;
+  MemoryObject buffer_;
+  void* mapped_ = nullptr;
+};
+
+class BuiltProgram final : public Program {
+ public:
+  BuiltProgram(const Driver& driver, Owned<cl_program> program)
+      : driver_(driver), program_(std::move(program)) {}
+
+  std::unique_ptr<Kernel> kernel(const std::string& name) override {
+    auto object = std::make_unique<KernelObject>();
+    object->kernel =
+        own(driver_.clCreateKernel.create(program_.get(), name.c_str()), driver_.clReleaseKernel);
+    return object;
+  }
+
+ private:
+  const Driver& driver_;
+  Owned<cl_program> program_;
+};
+
+class OpenclContext final : public Context {
+ public:
+  OpenclContext(const Driver& driver, cl_device_id device)
+      : driver_(driver), device_(device), context_(create_context(driver, device)) {}
+
+  std::unique_ptr<Queue> make_queue() override {
+    return make_command_queue(driver_, context_.get(), device_);
+  }
+  std::unique_ptr<PinnedMemory> pin(uint64_t bytes) override {
+    return std::make_unique<MappedBuffer>(driver_, context_.get(), device_, bytes);
+  }
+  std::optional<uint64_t> free_bytes() override { return std::nullopt; }
+
+  std::unique_ptr<Buffer> allocate(uint64_t bytes) override {
+    auto buffer = std::make_unique<MemoryObject>();
+    buffer->memory = create_buffer(driver_, context_.get(), CL_MEM_READ_WRITE, bytes);
+    return buffer;
+  }
+
+  std::unique_ptr<Buffer> allocate_image(unsigned width, unsigned height,
+                                         unsigned pixel_bytes) override {
+    const cl_channel_type type = pixel_bytes == 4   ? CL_FLOAT
+                                 : pixel_bytes == 2 ? CL_UNSIGNED_INT16
+                                                    : CL_UNSIGNED_INT8;
+    const auto suits = [type](const cl_image_format& offered) {
+      return offered.image_channel_order == CL_R && offered.image_channel_data_type == type;
+    };
+    if (std::ranges::none_of(supported_formats(driver_, context_.get(), CL_MEM_WRITE_ONLY), suits))
+      return nullptr;
+    const cl_image_format format{CL_R, type};
+    const cl_image_desc shape{
+        .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = width, .image_height = height};
+    auto image = std::make_unique<MemoryObject>();
+    image->memory = own(
+        driver_.clCreateImage.create(context_.get(), CL_MEM_READ_WRITE, &format, &shape, nullptr),
+        driver_.clReleaseMemObject);
+    image->image_width = width;
+    image->row_bytes = size_t{width} * pixel_bytes;
+    return image;
+  }
+
+  std::unique_ptr<Program> build(const Source& source) override {
+    std::string log;
+    return std::make_unique<BuiltProgram>(
+        driver_, build_program(driver_, context_.get(), device_, source.opencl, "", log));
+  }
+
+ private:
+  const Driver& driver_;
+  cl_device_id device_;
+  Owned<cl_context> context_;
+};
+
+class OpenclDevice final : public OpenDevice {
+ public:
+  OpenclDevice(const DeviceAddress& address, const StageSink& stage)
+      : driver_(address.vendor, stage), device_(start_device(driver_, address, stage)) {
+    stage("clGetDeviceInfo");
+    const auto ask = [this](cl_uint id) {
+      return query(driver_.clGetDeviceInfo, device_, id).number().value_or(0);
+    };
+    const auto count = [&](cl_uint id) {
+      return static_cast<unsigned>(std::clamp<uint64_t>(ask(id), 1, 1 << 20));
+    };
+    const Support support = device_support(driver_, device_);
+    const bool cpu = (ask(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0,
+               images = ask(CL_DEVICE_IMAGE_SUPPORT) != 0;
+    const bool nvidia = support.meets("cl_nv_device_attribute_query");
+    capabilities = {.is_cpu = cpu,
+                    .shares_host_memory = cpu || ask(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
+                    .fp64 = support.meets("cl_khr_fp64"),
+                    .watchdog = nvidia && ask(CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV) != 0,
+                    .memory_bytes = ask(CL_DEVICE_GLOBAL_MEM_SIZE),
+                    .largest_buffer_bytes = ask(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+                    .units = count(CL_DEVICE_MAX_COMPUTE_UNITS),
+                    .largest_group = count(CL_DEVICE_MAX_WORK_GROUP_SIZE),
+                    .image_width = images ? count(CL_DEVICE_IMAGE2D_MAX_WIDTH) : 0,
+                    .image_height = images ? count(CL_DEVICE_IMAGE2D_MAX_HEIGHT) : 0};
+    if (nvidia)
+      capabilities.compute_capability =
+          static_cast<int>(ask(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) * 10 +
+                           ask(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
+  }
+
+  std::unique_ptr<Context> make_context() const override {
+    return std::make_unique<OpenclContext>(driver_, device_);
+  }
+
+ private:
+  Driver driver_;
+  cl_device_id device_;
+};
+
+}  // namespace
+}  // namespace gpuinfo::opencl
+
+std::unique_ptr<gpuinfo::OpenDevice> gpuinfo::open_opencl_device(const DeviceAddress& address,
+                                                                 const StageSink& stage) {
+  return std::make_unique<opencl::OpenclDevice>(address, stage);
+}

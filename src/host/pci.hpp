@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "report/sensors.hpp"
+
+namespace gpuinfo {
+
+/// The best link that a device and the port above it both allow.
+std::optional<PcieLink> read_best_link(const std::string& pci_address);
+
+/// Makes the calling thread, and those it starts, run and allocate next to a device. Returns the
+/// NUMA node, or nothing if the machine names none.
+std::optional<int> move_next_to(const std::string& pci_address);
+
+}  // namespace gpuinfo

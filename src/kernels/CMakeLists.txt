@@ -1,0 +1,60 @@
+# Every kernel is OpenCL C. clang also compiles it to PTX for CUDA, and both forms are embedded.
+file(GLOB kernel_files CONFIGURE_DEPENDS *.cl *.h)
+set(embedded ${kernel_files})
+
+add_executable(generate_network generator/main.cpp generator/network.cpp)
+target_include_directories(generate_network PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(generate_network PRIVATE gpuinfo_warnings)
+
+find_program(GPUINFO_CLANG NAMES clang clang-21 clang-20 clang-19 clang-18 clang-17 clang-16
+             clang-15 clang-14 DOC "The clang that compiles the kernels to PTX")
+if(NOT GPUINFO_CLANG)
+  message(WARNING "clang is missing, so this gpuinfo will run its kernels through OpenCL only")
+endif()
+
+# Makes NAME.ptx from SOURCE for a PTX version and target; the rest are clang's options.
+function(add_ptx name source version target)
+  if(NOT GPUINFO_CLANG)
+    return()
+  endif()
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${name}.ptx)
+  add_custom_command(OUTPUT ${output} VERBATIM
+    COMMAND ${GPUINFO_CLANG} -x cl -cl-std=CL1.2 -cl-no-stdinc --target=nvptx64-nvidia-cuda
+            -march=sm_50 -Xclang -target-feature -Xclang +ptx60 -nogpulib -O3 -ffp-contract=off -S
+            -include ${CMAKE_CURRENT_SOURCE_DIR}/ptx_shim.h ${ARGN}
+            ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${output}
+    COMMAND ${CMAKE_COMMAND} -DFILE=${output} -DVERSION=${version} -DTARGET=${target}
+            -P ${PROJECT_SOURCE_DIR}/cmake/FinishPtx.cmake
+    DEPENDS ${kernel_files} ${network})
+  set(embedded ${embedded} ${output} PARENT_SCOPE)
+endfunction()
+
+add_ptx(count count.cl 6.0 sm_50 -DFACTOR=0x5a17)
+add_ptx(memory memory.cl 6.0 sm_50)
+add_ptx(local local.cl 6.0 sm_50)
+foreach(bits 0 32 64)
+  add_ptx(chains${bits} chains.cl 6.0 sm_50 -DELEMENT_BITS=${bits} -DUNROLL=64)
+endforeach()
+add_ptx(mma tensor.cl 7.0 sm_80 -DCOLUMNS=64)
+add_ptx(wgmma tensor.cl 8.0 sm_90a -DCOLUMNS=256 -DWARPGROUPS)
+foreach(bytes 1 2 4)
+  add_ptx(median_check${bytes} median_check.cl 6.0 sm_50 -DPIXEL_BYTES=${bytes})
+endforeach()
+
+foreach(window RANGE 3 15 2)
+  set(network ${CMAKE_CURRENT_BINARY_DIR}/network${window}.h)
+  add_custom_command(OUTPUT ${network} COMMAND generate_network ${window} ${network}
+                     DEPENDS generate_network VERBATIM)
+  list(APPEND embedded ${network})
+  foreach(bytes 1 2 4)
+    set(options -include ${network} -DWINDOW=${window} -DPIXEL_BYTES=${bytes})
+    add_ptx(median${window}_${bytes} median.cl 6.0 sm_50 ${options})
+    if(bytes LESS 4 AND window LESS_EQUAL 9)
+      add_ptx(median${window}_${bytes}_packed median.cl 8.0 sm_90 ${options} -DPACKED)
+    endif()
+  endforeach()
+endforeach()
+
+add_library(gpuinfo_embedded STATIC)
+target_include_directories(gpuinfo_embedded PRIVATE ${PROJECT_SOURCE_DIR}/src)
+gpuinfo_embed(gpuinfo_embedded ${embedded} ${PROJECT_SOURCE_DIR}/src/report/report.schema.json)

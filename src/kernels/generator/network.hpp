@@ -1,0 +1,35 @@
+// Builds min/max networks that give the medians of a tile of neighbouring windows at once.
+#pragma once
+
+#include <vector>
+
+namespace gpuinfo::network {
+
+struct Tile {
+  int width, height;
+};
+
+struct Node {
+  enum class Kind { input, min, max };
+
+  Kind kind;
+  int a, b;  ///< The operands; for an input, its row and column in the tile's patch.
+};
+
+struct Network {
+  int window;
+  Tile tile;
+  std::vector<Node> nodes;   ///< Only those in use, each after its operands.
+  std::vector<int> outputs;  ///< Row by row.
+
+  int operations() const;
+};
+
+/// Larger tiles share more work, but their code outgrows the instruction cache and their values
+/// the registers.
+constexpr Tile tile_for(int window) { return window <= 11 ? Tile{4, 2} : Tile{2, 2}; }
+
+/// The smallest network over all orders of halving the tile, whose sides are powers of two.
+Network median_network(int window, Tile tile);
+
+}  // namespace gpuinfo::network

@@ -1,0 +1,126 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "render/sections.hpp"
+#include "render/timeline.hpp"
+
+namespace gpuinfo {
+namespace {
+
+struct MetricColumn {
+  const char* title;
+  Strings metrics;  ///< The first that a result has is shown.
+  bool spills = false;
+};
+
+/// The table for the results whose test starts with `family`.
+struct ResultTable {
+  const char* family;
+  const char* title;
+  std::vector<MetricColumn> columns;
+};
+
+std::vector<ResultTable> result_tables() {
+  const MetricColumn spread{"Spread", {"spread_ratio"}}, samples{"Samples", {"samples"}},
+      peak{"Of peak", {"of_peak_ratio"}};
+  return {{"median",
+           "Median",
+           {{"Time", {"kernel_seconds"}},
+            {"Rate", {"pixels_per_second"}},
+            {"Of bus", {"of_peak_ratio"}},
+            spread,
+            samples}},
+          {"overlap",
+           "Overlap",
+           {{"Time", {"wall_seconds"}},
+            {"Floor", {"floor_seconds"}},
+            {"Of floor", {"over_floor_ratio"}},
+            spread,
+            samples}},
+          {"bandwidth", "Bandwidth", {{"Rate", {"bytes_per_second"}}, peak, spread, samples}},
+          {"compute", "Compute", {{"Rate", {"operations_per_second"}}, peak, spread, samples}},
+          {"latency", "Latency", {{"Time", {"median_seconds"}}, spread, samples}},
+          {"", "Test", {}}};
+}
+
+std::string row_label(const Result& result, const std::string& family) {
+  if (result.key == "median" && result.parameters.contains("size")) {
+    return fmt::format("{} {}, window {}", result.parameters.value("size", ""),
+                       result.parameters.value("type", ""), result.parameters.value("window", 0));
+  }
+  const std::string variant =
+      result.key.starts_with(family + ".") ? result.key.substr(family.size() + 1) : result.key;
+  if (family == "overlap" && result.parameters.contains("queues")) {
+    return fmt::format("{}, {}{}", result.parameters.value("host_memory", ""),
+                       count_of(result.parameters.value("queues", 0), "queue"),
+                       result.key.ends_with(".image") ? ", images" : "");
+  }
+  return variant;
+}
+
+void draw_result_table(const ResultTable& table, const std::vector<const Result*>& results,
+                       Page& page) {
+  std::vector<Column> columns = {{table.title, Column::Fit::wrap}};
+  for (const MetricColumn& column : table.columns)
+    columns.push_back({column.title, Column::Fit::right, column.spills});
+  columns.push_back({""});
+  std::vector<Row> rows;
+  for (const Result* result : results) {
+    Row& row = rows.emplace_back(Row{row_label(*result, table.family)});
+    for (const MetricColumn& column : table.columns) {
+      const auto name = std::ranges::find_if(
+          column.metrics, [&](const std::string& one) { return result->metric(one).has_value(); });
+      row.emplace_back(
+          name == column.metrics.end() ? "" : readable_value(*name, result->metrics[*name]));
+    }
+    row.push_back(status_cell(result->status));
+  }
+  page.gap();
+  page.table(columns, rows, 2);
+  for (const Result* result : results) {
+    if (result->reason && result->status != Status::fail)
+      page.paragraph({*result->reason, Tone::dim}, 2,
+                     {row_label(*result, table.family) + ":", Tone::dim});
+  }
+}
+
+}  // namespace
+
+void for_each_subject(const Report& report, Page& page,
+                      const std::function<void(std::vector<const Result*>)>& draw) {
+  for (auto first = report.results.begin(); first != report.results.end();) {
+    const Result& head = *first;
+    std::vector<const Result*> results;
+    for (; first != report.results.end() && first->device == head.device && first->api == head.api;
+         ++first)
+      results.push_back(&*first);
+    if (head.device) page.heading(device_title(report, head.device, head.api));
+    draw(results);
+    for (const Note& note : report.notes) {
+      if (!note.device || note.device != head.device || (note.api && note.api != head.api) ||
+          page.view().quiet)
+        continue;
+      page.gap();
+      page.paragraph(note.text, 2);
+    }
+  }
+}
+
+void draw_results(const Report& report, Page& page) {
+  for_each_subject(report, page, [&page](std::vector<const Result*> results) {
+    for (const ResultTable& table : result_tables()) {
+      const auto in_family = [&](const Result* result) {
+        return result->test.starts_with(table.family);
+      };
+      std::vector<const Result*> members;
+      std::ranges::copy_if(results, std::back_inserter(members), in_family);
+      std::erase_if(results, in_family);
+      if (members.empty()) continue;
+      draw_result_table(table, members, page);
+      draw_timelines(members, page);
+    }
+  });
+}
+
+}  // namespace gpuinfo

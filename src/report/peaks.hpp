@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "report/json.hpp"
+
+namespace gpuinfo {
+
+/// What a device's units, clocks and bus allow each second at best. A multiply-add counts as two.
+struct Peaks {
+  std::optional<double> fp32, fp64, int32, memory_bytes;
+  GPUINFO_JSON(Peaks, fp32, fp64, int32, memory_bytes)
+};
+
+}  // namespace gpuinfo

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "drivers/device.hpp"
+#include "inventory/survey.hpp"
+
+namespace gpuinfo {
+
+/// Opens the reason of a test that is skipped for want of memory.
+inline const std::string kNoRoom = "too little free memory";
+
+/// A device to run work on, through one API.
+struct Target {
+  int device = 0;
+  std::string name;
+  DeviceAddress address;
+  std::optional<DeviceAddress> fallback;  ///< For when CUDA cannot load the kernels.
+  std::optional<std::string> pci_address;
+  std::optional<uint64_t> used_bytes;
+  bool drives_display = false;
+  int sharers = 1;       ///< How many contexts of this run share the device's memory.
+  int host_sharers = 1;  ///< How many share the host's.
+  GPUINFO_JSON(Target, device, name, address, fallback, pci_address, used_bytes, drives_display,
+               sharers, host_sharers)
+
+  /// The options that pick this target again.
+  std::string selector() const {
+    return "-d " + std::to_string(device) + " --api " + name_of(address.api);
+  }
+};
+
+struct TargetRules {
+  enum class Cpus { on_request, if_no_gpu, always };
+
+  std::string test;  ///< Names the result of a device that is skipped.
+  Cpus cpus = Cpus::on_request;
+  bool skip_busy = false;
+};
+
+/// Narrows the report of survey() to the devices that are to work, and returns those that can.
+/// The others get a skipped result.
+std::vector<Target> choose_targets(const Inventory& inventory, const Request& request,
+                                   const TargetRules& rules, Report& report);
+
+/// Whether the user keeps this GPU from CUDA and OpenCL, while NVML still lists it.
+bool hidden_on_purpose(const Inventory& inventory, const KnownDevice& known);
+
+/// Ends a command that ran work. A device on which nothing ran is a warning if others worked;
+/// otherwise, as after a deadline, the report is untested.
+void conclude(Report& report, const Supervision& supervision);
+
+}  // namespace gpuinfo

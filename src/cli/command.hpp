@@ -43,6 +43,14 @@ CLI::Option* add_repeated(CLI::App& app, const std::string& names, const std::st
                           const std::function<void(const std::string&)>& take,
                           char separator = ',');
 
+template <typename T>
+T parse_count(const std::string& text, T least, T most) {
+  if (const auto value = parse_integer<T>(trim(text)); value && *value >= least && *value <= most)
+    return *value;
+  throw UsageError("'" + text + "' is not a whole number from " + std::to_string(least) + " to " +
+                   std::to_string(most));
+}
+
 template <NamedEnum E>
 std::string choices_of() {
   Strings names;
@@ -65,6 +73,7 @@ CLI::Option* add_choice(CLI::App& app, const std::string& names, E& target,
 
 void add_list_command(CLI::App& app, Invocation& invocation);
 void add_show_command(CLI::App& app, Invocation& invocation);
+void add_stress_command(CLI::App& app, Invocation& invocation);
 void add_bench_command(CLI::App& app, Invocation& invocation);
 void add_schema_command(CLI::App& app, Invocation& invocation);
 

@@ -5,12 +5,14 @@
 #include "cli/run.hpp"
 #include "host/files.hpp"
 #include "inventory/probe_job.hpp"
+#include "stress/stress.hpp"
 
 namespace gpuinfo {
 namespace {
 
 Job job_named(std::string_view name) {
-  const std::pair<std::string_view, Job> jobs[] = {{"probe", probe_job}, {"bench", bench_job}};
+  const std::pair<std::string_view, Job> jobs[] = {
+      {"probe", probe_job}, {"bench", bench_job}, {"stress", stress_job}, {"monitor", monitor_job}};
   for (const auto& [known, job] : jobs) {
     if (known == name) return job;
   }

@@ -4,6 +4,7 @@
 
 #include "drivers/cuda/api.hpp"
 #include "drivers/nvml/api.hpp"
+#include "inventory/health.hpp"
 
 namespace gpuinfo {
 namespace {
@@ -71,16 +72,6 @@ Inventory take_inventory(const Supervision& supervision, Detail detail, AskVendo
   inventory.opencl = opencl_view(inventory.probes);
   inventory.devices = join_devices(inventory.probes, inventory.opencl);
   return inventory;
-}
-
-Finding lost_gpu(const Device& device, const std::string& evidence) {
-  return {.id = "gpu-lost",
-          .device = device.index,
-          .summary = "The driver has lost contact with this GPU",
-          .evidence = {evidence},
-          .fix =
-              "Power the machine off and on. If it happens again, reseat the card and its power "
-              "cables."};
 }
 
 }  // namespace gpuinfo

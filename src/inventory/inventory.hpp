@@ -18,7 +18,4 @@ struct Inventory {
 Inventory take_inventory(const Supervision& supervision, Detail detail,
                          AskVendors ask_vendors = AskVendors::if_loader_fails);
 
-/// The `gpu-lost` finding for a device that NVML counts but cannot reach.
-Finding lost_gpu(const Device& device, const std::string& evidence);
-
 }  // namespace gpuinfo

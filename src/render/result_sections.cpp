@@ -41,6 +41,14 @@ std::vector<ResultTable> result_tables() {
           {"bandwidth", "Bandwidth", {{"Rate", {"bytes_per_second"}}, peak, spread, samples}},
           {"compute", "Compute", {{"Rate", {"operations_per_second"}}, peak, spread, samples}},
           {"latency", "Latency", {{"Time", {"median_seconds"}}, spread, samples}},
+          {"stress",
+           "Phase",
+           {{"Rate", {"cycle_seconds", "bytes_per_second", "operations_per_second"}},
+            {"Checked", {"operations_checked"}},
+            {"Errors", {"errors"}},
+            {"Power", {"power_watts"}},
+            {"Temp", {"temperature_celsius"}},
+            {"Covered", {"covered_bytes", "multiprocessors_covered"}}}},
           {"", "Test", {}}};
 }
 
@@ -59,6 +67,14 @@ std::string row_label(const Result& result, const std::string& family) {
   return variant;
 }
 
+std::string metric_cell(const Result& result, const std::string& name) {
+  const std::string text = readable_value(name, result.metrics[name]);
+  if (name == "multiprocessors_covered")
+    return text + "/" + readable_value("", result.metrics.value("multiprocessors", Json())) +
+           " SMs";
+  return name == "cycle_seconds" ? text + " each" : text;
+}
+
 void draw_result_table(const ResultTable& table, const std::vector<const Result*>& results,
                        Page& page) {
   std::vector<Column> columns = {{table.title, Column::Fit::wrap}};
@@ -71,8 +87,7 @@ void draw_result_table(const ResultTable& table, const std::vector<const Result*
     for (const MetricColumn& column : table.columns) {
       const auto name = std::ranges::find_if(
           column.metrics, [&](const std::string& one) { return result->metric(one).has_value(); });
-      row.emplace_back(
-          name == column.metrics.end() ? "" : readable_value(*name, result->metrics[*name]));
+      row.emplace_back(name == column.metrics.end() ? "" : metric_cell(*result, *name));
     }
     row.push_back(status_cell(result->status));
   }

@@ -12,7 +12,7 @@ function(add_fake name source)
 endfunction()
 
 add_executable(gpuinfo_tests)
-gpuinfo_add_folders(gpuinfo_tests support report worker drivers inventory render cli)
+gpuinfo_add_folders(gpuinfo_tests support report worker drivers kernels inventory render bench stress cli)
 get_target_property(sources gpuinfo_tests SOURCES)
 # Catch2 is slow to parse, so the tests share two units: those that link the code, those that run it.
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP commands)
@@ -24,6 +24,7 @@ target_compile_options(gpuinfo_tests PRIVATE -O0)
 target_compile_definitions(gpuinfo_tests PRIVATE VALIJSON_USE_EXCEPTIONS=1
   CATCH_MAJOR=${Catch2_VERSION_MAJOR} SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_link_libraries(gpuinfo_tests PRIVATE gpuinfo_core Catch2::Catch2WithMain)
+target_sources(gpuinfo_tests PRIVATE ${PROJECT_SOURCE_DIR}/src/kernels/generator/network.cpp)
 add_dependencies(gpuinfo_tests gpuinfo)
 
 find_path(CUDA_HEADER_DIR cuda.h PATHS /usr/local/cuda/include)
@@ -38,6 +39,9 @@ endforeach()
 add_fake(fake_icd fake_icd.cpp)
 add_fake(fake_cuda fake_cuda.cpp)
 add_fake(fake_nvml fake_nvml.cpp)
+add_fake(wrapping_icd wrapping_icd.cpp)
+add_fake(wrapping_cuda wrapping_cuda.cpp)
+target_link_libraries(wrapping_cuda PRIVATE nlohmann_json::nlohmann_json)
 add_fake(empty_library empty_library.cpp)
 
 include(Catch)

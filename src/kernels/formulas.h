@@ -17,7 +17,7 @@ FORMULA uint mix_bits(uint bits) {
 }
 
 FORMULA uint random_word(ulong position, uint key) {
-  return mix_bits((uint)position + mix_bits((uint)(position >> 32) ^ key));
+  return mix_bits((uint)position + ((uint)(position >> 32) ^ key) * 0x2c9277b5U);
 }
 
 /// A pixel of `bytes` bytes. Floats have both signs, and 16 binades without denormals or NaNs.
@@ -27,7 +27,7 @@ FORMULA uint random_pixel(ulong position, uint key, uint bytes) {
 }
 
 enum { kSolidPattern, kAddressPattern, kRandomPattern };
-enum { kCellsPerItem = 4 };
+enum { kCellsPerItem = 16 };
 
 /// Memory is tested in cells of four 32-bit words.
 FORMULA uint pattern_word(ulong cell, uint word, uint pattern, uint key) {

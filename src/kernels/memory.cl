@@ -4,40 +4,66 @@
 #include "tally.h"
 
 #define PARAMETERS global uint4 *cells, ulong first, uint count, ulong base, uint pattern, uint key
-#define FIRST_OF_ITEM \
-  ((uint)get_group_id(0) * (uint)get_local_size(0) * kCellsPerItem + (uint)get_local_id(0))
-#define CELL(i) (FIRST_OF_ITEM + (i) * (uint)get_local_size(0))
-#define FOR_EACH_CELL _Pragma("unroll") for (uint i = 0; i < kCellsPerItem; ++i)
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("unroll")
+#define STRIDE ((uint)get_local_size(0))
+#define ITEM_START ((uint)get_group_id(0) * STRIDE * kCellsPerItem + (uint)get_local_id(0))
 
-static inline uint4 pattern_cell(ulong cell, uint pattern, uint key) {
+// A copy of the loop for each pattern: choosing in every cell would cost more than the memory does.
+#define FOR_THE_PATTERN(call)                           \
+  (pattern == kSolidPattern     ? call(kSolidPattern)   \
+   : pattern == kAddressPattern ? call(kAddressPattern) \
+                                : call(kRandomPattern))
+
+enum { kLoadsInFlight = 4 };
+
+INLINE uint4 pattern_cell(ulong cell, uint pattern, uint key) {
   return (uint4)(pattern_word(cell, 0, pattern, key), pattern_word(cell, 1, pattern, key),
                  pattern_word(cell, 2, pattern, key), pattern_word(cell, 3, pattern, key));
 }
 
-kernel void write_pattern(PARAMETERS) {
-  FOR_EACH_CELL {
-    if (CELL(i) < count)
-      cells[first + CELL(i)] = pattern_cell(base + first + CELL(i), pattern, key);
+INLINE void write_cells(global uint4* cells, uint start, uint stride, uint count, ulong base,
+                        uint pattern, uint key) {
+  _Pragma("unroll 4") for (uint i = 0, at = start; i < kCellsPerItem && at < count;
+                           ++i, at += stride) {
+    cells[at] = pattern_cell(base + at, pattern, key);
   }
+}
+
+INLINE uint check_cells(global uint4* cells, uint start, uint stride, uint count, ulong base,
+                        uint pattern, uint key, uint invert, global uint* tally) {
+  uint matched = 0;
+  _Pragma("unroll 1") for (uint batch = 0; batch < kCellsPerItem / kLoadsInFlight && start < count;
+                           ++batch, start += kLoadsInFlight * stride) {
+    uint4 found[kLoadsInFlight];
+    UNROLLED for (uint i = 0, at = start; i < kLoadsInFlight; ++i, at += stride) found[i] =
+        cells[at < count ? at : start];
+    UNROLLED for (uint i = 0, at = start; i < kLoadsInFlight; ++i, at += stride) {
+      if (at >= count) continue;
+      const uint4 expected = pattern_cell(base + at, pattern, key), wrong = found[i] ^ expected;
+      if (invert) cells[at] = ~expected;
+      if ((wrong.x | wrong.y | wrong.z | wrong.w) == 0) {
+        ++matched;
+        continue;
+      }
+      const uint word = wrong.x ? 0 : wrong.y ? 1 : wrong.z ? 2 : 3;
+      const uint flipped = wrong.x ? wrong.x : wrong.y ? wrong.y : wrong.z ? wrong.z : wrong.w;
+      record_mismatch(tally, (base + at) * 4 + word,
+                      pattern_word(base + at, word, pattern, key) ^ flipped);
+    }
+  }
+  return matched;
+}
+
+kernel void write_pattern(PARAMETERS) {
+#define WRITE(which) write_cells(cells + first, ITEM_START, STRIDE, count, base + first, which, key)
+  FOR_THE_PATTERN(WRITE);
 }
 
 /// With `invert`, each cell gets the complement of its pattern once it has been read.
 kernel void check_pattern(PARAMETERS, uint invert, global uint* tally) {
-  uint4 found[kCellsPerItem];
-  FOR_EACH_CELL found[i] = CELL(i) < count ? cells[first + CELL(i)] : (uint4)(0);
-  uint matched = 0;
-  FOR_EACH_CELL {
-    if (CELL(i) >= count) continue;
-    const ulong cell = base + first + CELL(i);
-    const uint4 expected = pattern_cell(cell, pattern, key), wrong = found[i] ^ expected;
-    if (invert) cells[first + CELL(i)] = ~expected;
-    if ((wrong.x | wrong.y | wrong.z | wrong.w) == 0) {
-      ++matched;
-    } else {
-      const uint word = wrong.x ? 0 : wrong.y ? 1 : wrong.z ? 2 : 3;
-      const uint flipped = wrong.x ? wrong.x : wrong.y ? wrong.y : wrong.z ? wrong.z : wrong.w;
-      record_mismatch(tally, cell * 4 + word, pattern_word(cell, word, pattern, key) ^ flipped);
-    }
-  }
+#define CHECK(which) \
+  check_cells(cells + first, ITEM_START, STRIDE, count, base + first, which, key, invert, tally)
+  const uint matched = FOR_THE_PATTERN(CHECK);
   ADD_TO_TALLY(tally, matched);
 }

@@ -28,12 +28,13 @@ void PhaseRun::guarded(const std::function<void()>& check) {
 void PhaseRun::repeat(int fewest, const std::function<void()>& step) {
   start_ = Clock::now();
   auto next_report = start_;
+  show_progress_("");
   for (; fewest > 0 || Clock::now() < end_; fewest = std::max(fewest - 1, 0)) {
     station.check_in();
     guarded(step);
     if (Clock::now() < next_report) continue;
     next_report = after(0.2);
-    record();
+    if (!record()) continue;
     station.update(result);
     const std::string rate =
         result.metrics.contains("bytes_per_second") ? "bytes_per_second" : "operations_per_second";

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <thread>
 
+#include "drivers/library.hpp"
 #include "host/files.hpp"
 #include "support/schema.hpp"
 
@@ -118,6 +119,22 @@ void Machine::register_icd(const std::string& name, const std::string& library) 
 void Machine::add_pocl(int devices) {
   register_icd("pocl", "libpocl.so.2");
   if (devices > 1) environment["POCL_DEVICES"] = join(Strings(devices, "pthread"), " ");
+}
+
+void Machine::add_wrapped_pocl(const std::string& settings, int devices) {
+  add_pocl(devices);
+  register_icd("pocl", install("wrapping_icd", "libwrapper.so", settings));
+}
+
+bool Machine::use_wrapped_cuda(const std::string& settings) {
+  if (!use_real_gpu()) return false;
+  fs::remove(path("lib/libnvidia-ml.so.1"));
+  install("wrapping_cuda", "libcuda.so.1", settings + " real=" + Library("libcuda.so.1").path());
+  environment["LD_LIBRARY_PATH"] =
+      path("lib") + ":" + environment_variable("LD_LIBRARY_PATH").value_or("");
+  environment["OCL_ICD_VENDORS"] = path("vendors");
+  environment["OCL_ICD_FILENAMES"] = std::nullopt;
+  return true;
 }
 
 std::string Machine::add_fake_icd(const std::string& name, const std::string& settings) const {

@@ -54,6 +54,10 @@ class Machine {
                       const std::string& settings = "") const;
   void register_icd(const std::string& name, const std::string& library) const;
   void add_pocl(int devices = 1);
+  /// PoCL behind fakes/wrapping_icd.cpp.
+  void add_wrapped_pocl(const std::string& settings, int devices = 1);
+  /// The real CUDA behind fakes/wrapping_cuda.cpp, and no OpenCL. False if there is no GPU.
+  bool use_wrapped_cuda(const std::string& settings);
   std::string add_fake_icd(const std::string& name, const std::string& settings = "") const;
   void add_nvidia(const std::string& both, const std::string& cuda = "",
                   const std::string& nvml = "") const;

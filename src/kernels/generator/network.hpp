@@ -27,7 +27,7 @@ struct Network {
 
 /// Larger tiles share more work, but their code outgrows the instruction cache and their values
 /// the registers.
-constexpr Tile tile_for(int window) { return window <= 11 ? Tile{4, 2} : Tile{2, 2}; }
+constexpr Tile tile_for(int window) { return window <= 13 ? Tile{4, 2} : Tile{2, 2}; }
 
 /// The smallest network over all orders of halving the tile, whose sides are powers of two.
 Network median_network(int window, Tile tile);

@@ -1,0 +1,85 @@
+#include "bench/overlap_verdict.hpp"
+#include "support/machine.hpp"
+
+namespace gpuinfo::test {
+namespace {
+
+void check_all_fail(const Report& report) {
+  CHECK(finding(report, "wrong-result").severity == Severity::error);
+  for (const Result& one : report.results) CHECK(one.status == Status::fail);
+}
+
+}  // namespace
+
+TEST_CASE("bare bench runs every benchmark on the CPU, and says so") {
+  Machine machine;
+  machine.add_pocl();
+  const Run run = machine.gpuinfo("bench --timeout 5m -o report.json");
+  REQUIRE(run.code == 0);
+  CHECK(contains(run.out, "There is no GPU"));
+  const Report report = Run{.out = machine.read("report.json")}.report();
+  for (const char* key : {"median", "overlap.pinned.3", "bandwidth.two_way.pageable",
+                          "bandwidth.device_copy", "compute.int32", "latency.compile_cold"}) {
+    CHECK(result(report, key).metric("samples") >= 3);
+  }
+}
+
+TEST_CASE("a driver that corrupts data or drops launches fails each benchmark") {
+  const std::string benchmark =
+      GENERATE("median --size 64x64", "overlap --size 64x64x4", "bandwidth", "compute", "latency");
+  Machine machine;
+  machine.add_wrapped_pocl(GENERATE("at=read do=flip", "at=launch do=drop"));
+  check_all_fail(machine.report("bench " + benchmark, 1));
+}
+
+TEST_CASE("launches that are dropped only after the warm-up are still caught") {
+  Machine machine;
+  machine.add_wrapped_pocl("at=median do=drop after=3");
+  CHECK(finding_ids(machine.report("bench median --size 64x64", 1)) == Strings{"wrong-result"});
+  machine.add_wrapped_pocl("at=median do=drop after=30");
+  CHECK(finding_ids(machine.report("bench overlap --size 64x64x4", 1)) == Strings{"wrong-result"});
+}
+
+TEST_CASE("overlap runs through images, and saves a picture and a trace") {
+  Machine machine;
+  machine.add_pocl();
+  const Report report = machine.report(
+      "bench overlap --size 61x33x5 --window 3 --storage image --timeline a.svg --timeline a.json");
+  CHECK(report.results.size() == 12);
+  CHECK(result(report, "overlap.pinned.3.image").details["timeline"].size() == 15);
+  CHECK(contains(machine.read("a.svg"), "pinned memory, 3 queues, images"));
+  CHECK(Json::parse(machine.read("a.json"))["traceEvents"].back()["name"] == "download");
+  CHECK(machine.gpuinfo("bench overlap --timeline a.png").code == 2);
+}
+
+TEST_CASE("the overlap verdict follows the measurements") {
+  const OverlapTimes pageable{{0.135, 0.134, 0.132}, 0.131, 0.001};
+  const auto verdict = [&](const OverlapTimes& pinned) {
+    return join(overlap_verdict(pageable, pinned, 32), " ");
+  };
+  CHECK(contains(verdict({{0.022, 0.022, 0.013}, 0.0128, 0.001}),
+                 "overlaps copies and kernels. Use pinned memory and 3 queues"));
+  CHECK(contains(verdict({{0.022, 0.013, 0.013}, 0.0128, 0.001}), "and 2 queues"));
+  CHECK(contains(verdict({{0.022, 0.022, 0.022}, 0.012, 0.010}), "It is the driver"));
+  CHECK(contains(verdict(pageable), "little to hide"));
+}
+
+TEST_CASE("every benchmark passes on a real GPU, within what the hardware can do", "[gpu]") {
+  Machine machine;
+  SKIP_UNLESS(machine.use_real_gpu(), "no NVIDIA GPU");
+  const Report report = machine.report("bench -d 0 --strict");
+  for (const Result& one : report.results) CHECK(one.metric("of_peak_ratio").value_or(0) <= 1);
+  CHECK(result(report, "compute.fp32").metric("of_peak_ratio") > 0);
+  CHECK(machine.report("bench overlap -d 0 --storage image --size 500x500x40").results.size() ==
+        12);
+}
+
+TEST_CASE("a wrapped CUDA that corrupts data or drops launches fails every benchmark", "[gpu]") {
+  Machine machine;
+  SKIP_UNLESS(
+      machine.use_wrapped_cuda(GENERATE("at=cuMemcpyDtoHAsync_v2", "at=cuLaunchKernel do=drop")),
+      "no NVIDIA GPU");
+  check_all_fail(machine.report("bench -d 0", 1));
+}
+
+}  // namespace gpuinfo::test

@@ -1,0 +1,186 @@
+// PoCL with faults: it patches PoCL's dispatch table. Besides script.hpp's orders:
+//   device=N              the faulty device (default 0); the others stay sound
+//   at=read do=flip|nan   damage what is read back
+//   at=launch do=drop     skip kernels, and report success
+//   at=check do=decay     flip a bit of a buffer before check_pattern reads it
+//   lazy=BYTES            accept larger buffers, but fail at their first use
+//   wrap=BYTES            offsets into a buffer wrap around
+//   leak=1 timer=FACTOR   keep a descriptor for each context; scale the event stamps
+//   bus=N                 pose as GPUs on the PCI buses from N on
+#include <CL/cl_icd.h>
+#include <sys/mman.h>
+
+#include <array>
+#include <cstring>
+#include <mutex>
+
+#include "fakes/script.hpp"
+
+namespace {
+
+cl_icd_dispatch real{};
+std::array<cl_device_id, 16> devices{};
+
+struct Arguments {
+  cl_mem buffer = nullptr;
+  cl_ulong first = 0, base = 0;
+};
+thread_local Arguments latest;
+
+long index_of(cl_device_id device) {
+  long index = 0;
+  while (devices.at(index) != device) ++index;
+  return index;
+}
+
+bool faulty(cl_device_id device) { return index_of(device) == fake::number("device"); }
+
+bool faulty(cl_command_queue queue) {
+  void* device = nullptr;
+  real.clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, &device, nullptr);
+  return faulty(static_cast<cl_device_id>(device));
+}
+
+cl_int answer(const void* bytes, size_t count, void* value, size_t* size_out) {
+  if (value) std::memcpy(value, bytes, count);
+  if (size_out) *size_out = count;
+  return CL_SUCCESS;
+}
+
+cl_int device_info(cl_device_id device, cl_uint query, size_t size, void* value, size_t* size_out) {
+  if (fake::number("bus") != 0) {
+    const cl_ulong type = CL_DEVICE_TYPE_GPU;
+    const cl_uint address[] = {0, static_cast<cl_uint>(fake::number("bus") + index_of(device)), 0,
+                               0};
+    const char extensions[] = "cl_khr_pci_bus_info cl_khr_fp64";
+    if (query == CL_DEVICE_TYPE) return answer(&type, sizeof type, value, size_out);
+    if (query == CL_DEVICE_EXTENSIONS)
+      return answer(extensions, sizeof extensions, value, size_out);
+    if (query == 0x410F) return answer(address, sizeof address, value, size_out);
+  }
+  return real.clGetDeviceInfo(device, query, size, value, size_out);
+}
+
+cl_context create_context(const cl_context_properties* properties, cl_uint count,
+                          const cl_device_id* chosen,
+                          void (*notify)(const char*, const void*, size_t, void*), void* data,
+                          cl_int* status) {
+  if (fake::number("leak")) dup(0);
+  *status = faulty(*chosen) ? fake::enter("clCreateContext") : 0;
+  return *status != 0 ? nullptr
+                      : real.clCreateContext(properties, count, chosen, notify, data, status);
+}
+
+cl_int build_program(cl_program program, cl_uint count, const cl_device_id* chosen,
+                     const char* options, void (*notify)(cl_program, void*), void* data) {
+  const int error = faulty(*chosen) ? fake::enter("clBuildProgram") : 0;
+  return error != 0 ? error : real.clBuildProgram(program, count, chosen, options, notify, data);
+}
+
+cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+  if (size == 8 && (index <= 1 || index == 3))
+    std::memcpy(index == 0   ? static_cast<void*>(&latest.buffer)
+                : index == 1 ? &latest.first
+                             : &latest.base,
+                value, size);
+  return real.clSetKernelArg(kernel, index, size, value);
+}
+
+cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                   size_t size, void* to, cl_uint waits, const cl_event* wait_list,
+                   cl_event* event) {
+  const bool damaged = faulty(queue) && fake::due("read");
+  if (fake::number("wrap")) offset %= fake::number("wrap");
+  const cl_int status = real.clEnqueueReadBuffer(queue, buffer, blocking || damaged, offset, size,
+                                                 to, waits, wait_list, event);
+  const cl_uint nan = 0x7fc00000;
+  if (damaged && fake::text("do") == "nan" && size >= sizeof nan) std::memcpy(to, &nan, sizeof nan);
+  if (damaged && fake::text("do") == "flip") *static_cast<unsigned char*>(to) ^= 1;
+  return status;
+}
+
+/// The faults that need to know memory.cl's arguments.
+cl_int disturb_pattern(cl_command_queue queue, cl_kernel kernel, const std::string& name) {
+  size_t size = 0;
+  real.clGetMemObjectInfo(latest.buffer, CL_MEM_SIZE, sizeof size, &size, nullptr);
+  if (fake::number("lazy") && size > static_cast<size_t>(fake::number("lazy")))
+    return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  if (fake::number("wrap")) {
+    const cl_ulong first = latest.first % (fake::number("wrap") / 16),
+                   base = latest.base + latest.first - first;
+    real.clSetKernelArg(kernel, 1, sizeof first, &first);
+    real.clSetKernelArg(kernel, 3, sizeof base, &base);
+  }
+  if (name == "check_pattern" && latest.first == 0 && size > 0x12345 && fake::due("check")) {
+    unsigned char byte = 0;
+    real.clEnqueueReadBuffer(queue, latest.buffer, CL_TRUE, 0x12344, 1, &byte, 0, nullptr, nullptr);
+    byte ^= 0x10;
+    real.clEnqueueWriteBuffer(queue, latest.buffer, CL_TRUE, 0x12344, 1, &byte, 0, nullptr,
+                              nullptr);
+  }
+  return CL_SUCCESS;
+}
+
+cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t* offset,
+              const size_t* global, const size_t* local, cl_uint waits, const cl_event* wait_list,
+              cl_event* event) {
+  if (faulty(queue)) {
+    std::array<char, 64> name{};
+    real.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, name.size(), name.data(), nullptr);
+    if (fake::due("launch") || fake::due(name.data())) {
+      if (fake::text("do") == "drop")
+        return real.clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
+      if (fake::text("do") == "invalid") return CL_INVALID_COMMAND_QUEUE;
+      fake::misbehave();
+    }
+    if (const cl_int error = std::string(name.data()).ends_with("_pattern")
+                                 ? disturb_pattern(queue, kernel, name.data())
+                                 : 0)
+      return error;
+  }
+  return real.clEnqueueNDRangeKernel(queue, kernel, axes, offset, global, local, waits, wait_list,
+                                     event);
+}
+
+cl_int event_stamp(cl_event event, cl_profiling_info which, size_t size, void* value,
+                   size_t* size_out) {
+  const cl_int status = real.clGetEventProfilingInfo(event, which, size, value, size_out);
+  *static_cast<cl_ulong*>(value) *= fake::number("timer", 1);
+  return status;
+}
+
+void* real_function(const char* name) {
+  static void* const library = dlopen("libpocl.so.2", RTLD_NOW);
+  return reinterpret_cast<void* (*)(const char*)>(dlsym(library, "clGetExtensionFunctionAddress"))(
+      name);
+}
+
+void patch(cl_platform_id platform) {
+  cl_icd_dispatch* table = *reinterpret_cast<cl_icd_dispatch**>(platform);
+  real = *table;
+  real.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, devices.size(), devices.data(), nullptr);
+  const auto start = reinterpret_cast<uintptr_t>(table), page = start - start % getpagesize();
+  mprotect(reinterpret_cast<void*>(page), start + sizeof real - page, PROT_READ | PROT_WRITE);
+  table->clGetDeviceInfo = device_info;
+  table->clCreateContext = create_context;
+  table->clBuildProgram = build_program;
+  table->clSetKernelArg = set_argument;
+  table->clEnqueueReadBuffer = read_buffer;
+  table->clEnqueueNDRangeKernel = launch;
+  table->clGetEventProfilingInfo = event_stamp;
+}
+
+cl_int platform_ids(cl_uint room, cl_platform_id* found, cl_uint* count) {
+  const cl_int status = reinterpret_cast<decltype(&platform_ids)>(
+      real_function("clIcdGetPlatformIDsKHR"))(room, found, count);
+  static std::once_flag patched;
+  if (status == CL_SUCCESS && room > 0) std::call_once(patched, patch, *found);
+  return status;
+}
+
+}  // namespace
+
+void* clGetExtensionFunctionAddress(const char* name) {
+  return std::strcmp(name, "clIcdGetPlatformIDsKHR") == 0 ? reinterpret_cast<void*>(platform_ids)
+                                                          : real_function(name);
+}

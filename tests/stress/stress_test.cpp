@@ -1,0 +1,150 @@
+#include <csignal>
+#include <thread>
+
+#include "report/units.hpp"
+#include "support/machine.hpp"
+
+namespace gpuinfo::test {
+
+TEST_CASE("stress passes every phase on two devices, with evidence") {
+  Machine machine;
+  machine.add_pocl(2);
+  const std::string mode = GENERATE("--isolation process", "--isolation thread --contexts 2");
+  const Report report = machine.report("stress -d cpu --duration 2 --strict --timeout 5m " + mode);
+  for (const int device : {0, 1}) {
+    for (const std::string phase :
+         {"fp32", "fp64", "int", "local", "memory", "transfer", "power", "contexts"}) {
+      CHECK(result(report, "stress." + phase, device).metric("operations_checked") > 0);
+    }
+    CHECK(result(report, "stress.tensor", device).status == Status::skipped);
+  }
+  CHECK(report.results.size() == (contains(mode, "thread") ? 20 : 18));
+}
+
+TEST_CASE("stress never falls back to the CPU") {
+  Machine machine;
+  machine.add_pocl();
+  const Run run = machine.gpuinfo("stress");
+  CHECK(run.code == 3);
+  CHECK(contains(words_of(run), "-d cpu"));
+  CHECK(machine.gpuinfo("stress -d cpu --phase tensor").code == 3);
+}
+
+TEST_CASE("each fault of one device fails stress and names that device") {
+  const auto [fault, id] =
+      GENERATE(table<std::string, std::string>({{"at=read do=flip after=4", "wrong-result"},
+                                                {"at=read do=nan after=4", "wrong-result"},
+                                                {"at=launch do=drop after=6", "wrong-result"},
+                                                {"at=launch do=hang after=6", "driver-hung"},
+                                                {"at=launch do=crash after=6", "driver-crashed"},
+                                                {"at=launch do=invalid after=6", "context-failed"},
+                                                {"clCreateContext=-5", "context-failed"}}));
+  const std::string isolation = GENERATE("process", "thread");
+  Machine machine;
+  machine.add_pocl(2);
+  machine.report(
+      "stress -d 0 --phase fp32 --duration 0.1 --isolation thread");  // Fills the compiler's cache.
+  machine.add_wrapped_pocl("device=1 " + fault, 2);
+  INFO(fault << " " << isolation);
+  const Report report = machine.report(
+      "stress -d cpu --phase fp32 --duration 1.5 --timeout 3s --isolation " + isolation, 1);
+  REQUIRE(finding_ids(report) == Strings{id});
+  CHECK(report.findings.front().device == 1);
+  if (isolation == "process") CHECK(result(report, "stress.fp32", 0).status == Status::pass);
+}
+
+TEST_CASE("no phase passes when launches are dropped") {
+  Machine machine;
+  machine.add_wrapped_pocl("at=launch do=drop");
+  const Report report = machine.report(
+      "stress -d cpu --duration 1 --phase fp64,int,local,memory,transfer,power,pulse,contexts", 1);
+  CHECK(std::ranges::count(report.results, Status::fail, &Result::status) == 8);
+}
+
+TEST_CASE("a memory error gives its offset and bits, and the printed command finds it again") {
+  Machine machine;
+  machine.add_wrapped_pocl("at=check do=decay");
+  const Report report =
+      machine.report("stress -d cpu --phase memory --memory 8M --duration 1h --fail-fast", 1);
+  const Finding error = finding(report, "memory-error");
+  CHECK(error.evidence.front().starts_with("at offset 0x12344: expected 0x"));
+  const Run again = machine.shell(split(error.fix.value(), "\n").back() + " --fail-fast --json");
+  CHECK(finding(again.report(), "memory-error").evidence == error.evidence);
+}
+
+TEST_CASE("memory is covered in several buffers, and too much is refused") {
+  Machine machine;
+  machine.add_pocl();
+  CHECK(result(machine.report("stress -d cpu --phase memory --memory 260M --duration 0.1"),
+               "stress.memory")
+            .metric("covered_bytes") == 260 * kMiB);
+  CHECK(
+      finding_ids(machine.report("stress -d cpu --phase memory,int --memory 1T --duration 0.1")) ==
+      Strings{"test-skipped"});
+}
+
+TEST_CASE("Ctrl-C stops the load and keeps what was checked") {
+  Machine machine;
+  machine.add_pocl();
+  machine.report("stress -d cpu --phase pulse --duration 0.1");
+  const Run run =
+      machine.shell("exec gpuinfo stress -d cpu --phase pulse --duration 1h --json", [](pid_t pid) {
+        std::this_thread::sleep_for(Seconds(4));
+        kill(pid, SIGINT);
+      });
+  CHECK(run.code == 130);
+  CHECK(run.json()["status"] == "untested");
+  CHECK(result(run.report(), "stress.pulse").metric("operations_checked") > 0);
+}
+
+TEST_CASE("a driver that leaks with every context is named") {
+  Machine machine;
+  machine.add_wrapped_pocl("leak=1");
+  const Report report = machine.report("stress -d cpu --phase contexts --duration 4");
+  CHECK(contains(finding(report, "resource-leak").evidence.front(), "descriptors: 1 more"));
+}
+
+TEST_CASE("the monitor reports what the sensors show") {
+  const auto [sensors, id, code] = GENERATE(table<std::string, std::string, int>(
+      {{"throttle=0x4", "", 0},
+       {"throttle=0x40", "throttling", 0},
+       {"lanes=8", "pcie-degraded", 0},
+       {"xid=79", "xid-error", 1},
+       {"rising=uncorrected", "ecc-errors", 1},
+       {"temperature=86 rising=temperature", "over-temperature", 1}}));
+  Machine machine;
+  machine.add_wrapped_pocl("bus=0x10");
+  machine.install("fake_nvml", "libnvidia-ml.so.1", sensors);
+  const Report report = machine.report(std::string("stress --phase transfer --duration ") +
+                                           (id == "over-temperature" ? "1h" : "1.5"),
+                                       code);
+  CHECK(join(finding_ids(report), " ") == id);
+  if (code == 0) CHECK(result(report, "stress.transfer").metric("power_watts") == 70);
+}
+
+TEST_CASE("a GPU that others compute on is skipped unless forced") {
+  Machine machine;
+  machine.add_wrapped_pocl("bus=0x10");
+  machine.install("fake_nvml", "libnvidia-ml.so.1", "processes=1");
+  CHECK(contains(machine.report("stress --duration 0.1", 3).untested_reason.value(), "--force"));
+  CHECK(machine.report("stress --phase int --duration 0.1 --force").results.size() == 1);
+}
+
+TEST_CASE("a GPU that is slower than its sibling is named") {
+  Machine machine;
+  machine.add_wrapped_pocl("bus=0x10 device=1 at=launch do=slow milliseconds=200", 2);
+  CHECK(finding(machine.report("stress --phase int --duration 3"), "slow-device").device == 1);
+}
+
+TEST_CASE("stress covers every multiprocessor of a real GPU through both APIs", "[gpu]") {
+  Machine machine;
+  SKIP_UNLESS(machine.use_real_gpu(), "no NVIDIA GPU");
+  const Report report =
+      machine.report(std::string("stress -d 0 --duration 4 --strict ") +
+                     GENERATE("--api cuda", "--api opencl", "--isolation thread --contexts 2"));
+  const Result fp32 = result(report, "stress.fp32");
+  CHECK(fp32.metric("multiprocessors_covered").value() == fp32.metric("multiprocessors"));
+  CHECK(result(report, "stress.memory").status == Status::pass);
+}
+
+}  // namespace gpuinfo::test

@@ -7,6 +7,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/packages.sh
 
 preset=${PRESET:-dev}
+# Both presets run the same kernels, so they share what PoCL has compiled.
+export POCL_CACHE_DIR=${POCL_CACHE_DIR:-$PWD/build-dev/tests/pocl-cache}
 install_for_testing
 cmake --preset "$preset"
 cmake --build --preset "$preset" --parallel "$(nproc)"

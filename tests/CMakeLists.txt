@@ -12,7 +12,7 @@ function(add_fake name source)
 endfunction()
 
 add_executable(gpuinfo_tests)
-gpuinfo_add_folders(gpuinfo_tests support report worker drivers kernels inventory render bench stress cli)
+gpuinfo_add_folders(gpuinfo_tests support report worker host drivers kernels inventory render memory bench stress cli)
 get_target_property(sources gpuinfo_tests SOURCES)
 # Catch2 is slow to parse, so the tests share two units: those that link the code, those that run it.
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP commands)

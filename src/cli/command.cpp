@@ -15,6 +15,13 @@ void take_value(const std::string& names, const std::function<void(const std::st
 
 }  // namespace
 
+MemorySize parse_test_size(const std::string& text) {
+  const MemorySize size = parse_size(text);
+  if (!size.share && size.bytes < kMiB)
+    throw UsageError("'" + text + "' is less than 1M; try 512M, 2GiB or 80%");
+  return size;
+}
+
 std::string examples_footer(const std::vector<Example>& examples) {
   std::string footer = "Examples:";
   for (const Example& example : examples)

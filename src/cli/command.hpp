@@ -43,6 +43,9 @@ CLI::Option* add_repeated(CLI::App& app, const std::string& names, const std::st
                           const std::function<void(const std::string&)>& take,
                           char separator = ',');
 
+/// A size of at least 1 MiB: a bare `512` is more likely a forgotten unit than meant.
+MemorySize parse_test_size(const std::string& text);
+
 template <typename T>
 T parse_count(const std::string& text, T least, T most) {
   if (const auto value = parse_integer<T>(trim(text)); value && *value >= least && *value <= most)
@@ -73,6 +76,8 @@ CLI::Option* add_choice(CLI::App& app, const std::string& names, E& target,
 
 void add_list_command(CLI::App& app, Invocation& invocation);
 void add_show_command(CLI::App& app, Invocation& invocation);
+void add_maps_command(CLI::App& app, Invocation& invocation);
+void add_limits_command(CLI::App& app, Invocation& invocation);
 void add_stress_command(CLI::App& app, Invocation& invocation);
 void add_bench_command(CLI::App& app, Invocation& invocation);
 void add_schema_command(CLI::App& app, Invocation& invocation);

@@ -5,6 +5,8 @@
 #include "cli/run.hpp"
 #include "host/files.hpp"
 #include "inventory/probe_job.hpp"
+#include "memory/limits.hpp"
+#include "memory/maps.hpp"
 #include "stress/stress.hpp"
 
 namespace gpuinfo {
@@ -12,7 +14,8 @@ namespace {
 
 Job job_named(std::string_view name) {
   const std::pair<std::string_view, Job> jobs[] = {
-      {"probe", probe_job}, {"bench", bench_job}, {"stress", stress_job}, {"monitor", monitor_job}};
+      {"probe", probe_job}, {"maps", maps_job},     {"limits", limits_job},
+      {"bench", bench_job}, {"stress", stress_job}, {"monitor", monitor_job}};
   for (const auto& [known, job] : jobs) {
     if (known == name) return job;
   }

@@ -25,11 +25,7 @@ void add_stress_command(CLI::App& app, Invocation& invocation) {
                });
   add_parsed(command, "--memory", "SIZE",
              "Memory for the memory phase to cover (default 90% of what is free; less on a CPU)",
-             [options](const std::string& text) {
-               options->memory = parse_size(text);
-               if (!options->memory->share && options->memory->bytes < kMiB)
-                 throw UsageError("'" + text + "' is less than 1M");
-             });
+             [options](const std::string& text) { options->memory = parse_test_size(text); });
   add_choice(command, "--isolation", options->isolation,
              "A process for each device (default), or a thread for each in one process");
   add_parsed(command, "--contexts", "N", "Contexts on each device (default 1)",

@@ -114,6 +114,16 @@ Finding lost_gpu(const Device& device, const std::string& evidence) {
           {evidence}, kCheckPower};
 }
 
+Finding watchdog_finding(int device) {
+  return {"watchdog",
+          Severity::info,
+          device,
+          "A display's time limit ends kernels that run for more than a few seconds",
+          {"the driver reports a kernel execution timeout; applications then see \"out of "
+           "resources\" or a launch timeout"},
+          "Split long kernels into shorter launches, or compute on a GPU that drives no display."};
+}
+
 const XidMeaning* xid_meaning(int number) {
   const auto* found = std::ranges::find(kXids, number, &XidMeaning::number);
   return found == std::end(kXids) ? nullptr : found;

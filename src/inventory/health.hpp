@@ -12,6 +12,8 @@ std::vector<Finding> health_findings(const Device& device, const Sensors& sensor
 /// The `gpu-lost` finding for a device that NVML counts but cannot reach.
 Finding lost_gpu(const Device& device, const std::string& evidence);
 
+Finding watchdog_finding(int device);
+
 struct XidMeaning {
   int number;
   Severity severity;  ///< `info` where an application, not the GPU, is the usual cause.

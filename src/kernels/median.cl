@@ -119,7 +119,8 @@ kernel void median(STORAGE, VOLUME_PARAMETERS, uint one, uint minus_one) {
 #ifdef IMAGES
   UNROLLED for (int row = 0; row < ROWS; ++row) {
     UNROLLED for (int column = MARGIN - RADIUS; column < COLUMNS - MARGIN + RADIUS; ++column) {
-      patch[row][column] = READ_PIXEL(x + column - MARGIN, clamp(y + row - RADIUS, 0, height - 1));
+      patch[row][column] =
+          READ_PIXEL(min(x + column - MARGIN, width - 1), clamp(y + row - RADIUS, 0, height - 1));
     }
   }
 #else

@@ -41,6 +41,10 @@ std::vector<ResultTable> result_tables() {
           {"bandwidth", "Bandwidth", {{"Rate", {"bytes_per_second"}}, peak, spread, samples}},
           {"compute", "Compute", {{"Rate", {"operations_per_second"}}, peak, spread, samples}},
           {"latency", "Latency", {{"Time", {"median_seconds"}}, spread, samples}},
+          {"limits",
+           "Limit",
+           {{"Claimed", {"claimed_bytes"}},
+            {"Verified", {"verified_bytes", "median_seconds", "step_bytes", "contexts"}}}},
           {"stress",
            "Phase",
            {{"Rate", {"cycle_seconds", "bytes_per_second", "operations_per_second"}},
@@ -80,7 +84,7 @@ void draw_result_table(const ResultTable& table, const std::vector<const Result*
   std::vector<Column> columns = {{table.title, Column::Fit::wrap}};
   for (const MetricColumn& column : table.columns)
     columns.push_back({column.title, Column::Fit::right, column.spills});
-  columns.push_back({""});
+  columns.insert(columns.end(), {{""}, {"", Column::Fit::wrap}});
   std::vector<Row> rows;
   for (const Result* result : results) {
     Row& row = rows.emplace_back(Row{row_label(*result, table.family)});
@@ -89,7 +93,7 @@ void draw_result_table(const ResultTable& table, const std::vector<const Result*
           column.metrics, [&](const std::string& one) { return result->metric(one).has_value(); });
       row.emplace_back(name == column.metrics.end() ? "" : metric_cell(*result, *name));
     }
-    row.push_back(status_cell(result->status));
+    row.insert(row.end(), {status_cell(result->status), result->details.value("remark", "")});
   }
   page.gap();
   page.table(columns, rows, 2);

@@ -39,6 +39,7 @@ void draw_body(const Report& report, Page& page) {
     return page.view().platform_tree ? draw_platform_tree(report, page)
                                      : draw_devices(report, page);
   if (report.command == "show") return draw_properties(report, page);
+  if (report.command == "maps") return draw_maps(report, page);
   draw_results(report, page);
 }
 

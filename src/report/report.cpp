@@ -22,6 +22,12 @@ std::optional<double> Result::metric(const std::string& name) const {
   return found->get<double>();
 }
 
+void Report::append(const Report& part) {
+  results.insert(results.end(), part.results.begin(), part.results.end());
+  findings.insert(findings.end(), part.findings.begin(), part.findings.end());
+  notes.insert(notes.end(), part.notes.begin(), part.notes.end());
+}
+
 Verdict Report::verdict() const {
   const auto any = [this](Status status, Severity severity) {
     return std::ranges::count(results, status, &Result::status) > 0 ||

@@ -124,6 +124,8 @@ struct Report {
   std::vector<Finding> findings;
   std::vector<Note> notes;
 
+  /// Takes over the results, findings and notes of a part of the work.
+  void append(const Report& part);
   Verdict verdict() const;
   const Device* find_device(std::optional<int> index) const;
 };

@@ -14,12 +14,13 @@ namespace gpuinfo {
 namespace {
 
 void run_station(const Target& target, const std::string& test, Channel& channel,
-                 const std::function<void(Station&)>& work) {
+                 const StationWork& work, const StationWork& before_open) {
   if (target.pci_address) move_next_to(*target.pci_address);
   // Never destroyed: the process ends soon, and drivers are at their worst when they clean up.
   Station& station = *new Station(target, channel);
   Result start{.test = test, .key = test, .device = target.device, .api = target.address.api};
   try {
+    if (before_open) before_open(station);
     station.open();
     work(station);
   } catch (const Stopped&) {
@@ -37,8 +38,16 @@ void run_station(const Target& target, const std::string& test, Channel& channel
 }  // namespace
 
 void Station::open() {
-  const StageSink stage = [this](std::string_view name) { channel_.stage(name); };
-  device_ = open_device(target_.address, stage);
+  const StageSink stage = [this](std::string_view name) {
+    on_stage(name);
+    channel_.stage(name);
+  };
+  {
+    // Applications start a driver once before their threads use it, and PoCL counts on that.
+    static std::mutex starting;
+    const std::lock_guard lock(starting);
+    device_ = open_device(target_.address, stage);
+  }
   if (!target_.fallback) return;
   Context& first = context();
   try {
@@ -170,12 +179,12 @@ void Station::check_in() {
   if (channel_.stop_requested()) throw Stopped{};
 }
 
-void run_stations(const Json& request, Channel& channel,
-                  const std::function<void(Station&)>& work) {
+void run_stations(const Json& request, Channel& channel, const StationWork& work,
+                  const StationWork& before_open) {
   const auto targets = request.at("targets").get<std::vector<Target>>();
   const auto run = [&](int lane) {
     Channel::enter_lane(lane);
-    run_station(targets.at(lane), request.at("test"), channel, work);
+    run_station(targets.at(lane), request.at("test"), channel, work, before_open);
   };
   std::vector<std::jthread> threads;
   for (int lane = 1; lane < std::ssize(targets); ++lane) threads.emplace_back(run, lane);

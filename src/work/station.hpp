@@ -31,6 +31,8 @@ class Station {
 
   /// Starts the driver. Throws DriverError and LoadError.
   void open();
+  /// Also told of each step of open().
+  StageSink on_stage = [](std::string_view) {};
   /// Drops the context and all that it holds; the next use makes a new one.
   void close_context();
 
@@ -80,6 +82,9 @@ class Station {
 };
 
 /// The body of a job: runs `work` for each target of the request, in a thread and lane of its own.
-void run_stations(const Json& request, Channel& channel, const std::function<void(Station&)>& work);
+/// `before_open` sees the station before any driver is loaded.
+using StationWork = std::function<void(Station&)>;
+void run_stations(const Json& request, Channel& channel, const StationWork& work,
+                  const StationWork& before_open = {});
 
 }  // namespace gpuinfo

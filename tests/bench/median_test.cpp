@@ -19,8 +19,18 @@ std::string window_and_type(int window, const std::string& type) {
 }  // namespace
 
 TEST_CASE("the median is right for each window and type on a size that fits no tile") {
-  const int window = GENERATE(3, 5, 7, 9, 11, 13, 15);
-  const std::string type = GENERATE("f32", "u16", "u8");
+  // The larger windows take PoCL long to compile; the [gpu] suite has every pairing.
+  const auto [window, type] = GENERATE(table<int, std::string>({{3, "f32"},
+                                                                {3, "u16"},
+                                                                {3, "u8"},
+                                                                {5, "f32"},
+                                                                {5, "u16"},
+                                                                {7, "f32"},
+                                                                {7, "u8"},
+                                                                {9, "u16"},
+                                                                {11, "u8"},
+                                                                {13, "u16"},
+                                                                {15, "f32"}}));
   Machine machine;
   machine.add_pocl();
   machine.environment["POCL_WORK_GROUP_METHOD"] = "loops";  // Compiles several times faster.

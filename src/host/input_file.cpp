@@ -1,0 +1,77 @@
+#include "host/input_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <cstring>
+
+#include "host/descriptor.hpp"
+#include "report/errors.hpp"
+#include "report/text.hpp"
+#include "report/units.hpp"
+
+namespace gpuinfo {
+namespace {
+
+std::string from_wide(std::string_view bytes, size_t width, bool big_endian) {
+  std::string text;
+  char32_t high_half = 0;
+  for (size_t at = 0; at + width <= bytes.size(); at += width) {
+    char32_t code = 0;
+    for (size_t i = 0; i < width; ++i)
+      code = code << 8 | static_cast<unsigned char>(bytes[at + (big_endian ? i : width - 1 - i)]);
+    const char32_t earlier = std::exchange(high_half, code >= 0xD800 && code < 0xDC00 ? code : 0);
+    if (high_half != 0) continue;
+    if (code >= 0xDC00 && code < 0xE000)
+      code = earlier != 0 ? 0x10000 + ((earlier - 0xD800) << 10) + (code - 0xDC00) : 0xFFFD;
+    append_code_point(text, code > 0x10FFFF ? 0xFFFD : code);
+  }
+  return text;
+}
+
+std::string to_utf8(std::string bytes) {
+  using namespace std::string_view_literals;
+  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv))
+    return from_wide(bytes, 4, bytes[0] == '\0');
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
+    return from_wide(bytes, 2, bytes[0] == '\xFE');
+  // Without a mark, UTF-16 still shows in the ASCII that all of these files start with.
+  const bool alternates = bytes.size() >= 4 && (bytes[0] == '\0') == (bytes[2] == '\0') &&
+                          (bytes[1] == '\0') == (bytes[3] == '\0') &&
+                          (bytes[0] == '\0') != (bytes[1] == '\0');
+  return alternates ? from_wide(bytes, 2, bytes[0] == '\0') : bytes;
+}
+
+[[noreturn]] void cannot_read(const std::string& path, const std::string& why) {
+  throw UsageError("cannot read " + (path == "-" ? "stdin" : "'" + path + "'") + ": " + why);
+}
+
+}  // namespace
+
+std::string decode_text(std::string bytes) {
+  std::string text = to_utf8(std::move(bytes));
+  if (text.starts_with("\uFEFF")) text.erase(0, 3);
+  return contains(text, "\r") ? replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n") : text;
+}
+
+std::string read_input(const std::string& path, size_t limit) {
+  const Descriptor file(path == "-" ? dup(STDIN_FILENO)
+                                    : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+  struct stat status {};
+  if (!file || fstat(file.get(), &status) != 0) cannot_read(path, std::strerror(errno));
+  std::string bytes;
+  std::array<char, 65536> block;
+  for (ssize_t got = 1; got != 0; bytes.append(block.data(), static_cast<size_t>(got))) {
+    if (std::max(bytes.size(), static_cast<size_t>(status.st_size)) > limit)
+      cannot_read(path, "it is larger than " + format_bytes(static_cast<double>(limit)));
+    got = read(file.get(), block.data(), block.size());
+    if (got < 0) cannot_read(path, std::strerror(errno));
+  }
+  std::string text = decode_text(std::move(bytes));
+  if (text.find('\0') != std::string::npos) cannot_read(path, "it is binary, not text");
+  if (trim(text).empty()) cannot_read(path, "it is empty");
+  return text;
+}
+
+}  // namespace gpuinfo

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "inventory/survey.hpp"
+
+namespace gpuinfo {
+
+struct LimitsOptions {
+  std::optional<MemorySize> max_size;
+  bool force = false;
+  GPUINFO_JSON(LimitsOptions, max_size)
+};
+
+/// Sets what each driver claims beside what can be allocated, written and read back.
+Report limits(const Request& request, const LimitsOptions& options);
+void limits_job(const Json& request, Channel& channel);
+
+}  // namespace gpuinfo

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "inventory/survey.hpp"
+
+namespace gpuinfo {
+
+/// Takes a fresh process through the life of each driver, and explains its address space.
+Report maps(Request request);
+void maps_job(const Json& request, Channel& channel);
+
+// These explain another process, and load no driver. Both throw UsageError.
+Report maps_of_process(int pid);
+Report maps_of_file(const std::string& path);
+
+}  // namespace gpuinfo

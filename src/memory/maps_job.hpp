@@ -1,0 +1,17 @@
+#pragma once
+
+#include "drivers/device.hpp"
+
+namespace gpuinfo {
+
+/// What a fresh worker of `maps` is to do.
+struct MapsTask {
+  enum class Kind { stages, threads, trial };
+
+  Kind kind = Kind::stages;
+  std::vector<DeviceAddress> devices;   ///< For `threads`: all of this driver's.
+  std::optional<uint64_t> limit_bytes;  ///< For `trial`: the `ulimit -v` to work under.
+  GPUINFO_JSON(MapsTask, kind, devices, limit_bytes)
+};
+
+}  // namespace gpuinfo

@@ -1,7 +1,7 @@
 add_subdirectory(kernels)
 
 add_library(gpuinfo_core STATIC)
-gpuinfo_add_folders(gpuinfo_core report host worker drivers inventory work workloads memory bench stress render)
+gpuinfo_add_folders(gpuinfo_core report host worker drivers inventory work workloads doctor memory bench stress render)
 target_include_directories(gpuinfo_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(gpuinfo_core PUBLIC GPUINFO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gpuinfo_core PUBLIC

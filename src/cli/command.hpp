@@ -76,6 +76,7 @@ CLI::Option* add_choice(CLI::App& app, const std::string& names, E& target,
 
 void add_list_command(CLI::App& app, Invocation& invocation);
 void add_show_command(CLI::App& app, Invocation& invocation);
+void add_doctor_command(CLI::App& app, Invocation& invocation);
 void add_maps_command(CLI::App& app, Invocation& invocation);
 void add_limits_command(CLI::App& app, Invocation& invocation);
 void add_stress_command(CLI::App& app, Invocation& invocation);

@@ -49,8 +49,9 @@ CommandLine::CommandLine()
       examples_footer({{"gpuinfo", "List the devices."},
                        {"gpuinfo show -d 0 --json", "Print all that is known about the first."}}));
   add_shared_options(app, invocation, delivery);
-  for (const auto add : {add_list_command, add_show_command, add_maps_command, add_limits_command,
-                         add_stress_command, add_bench_command, add_schema_command})
+  for (const auto add :
+       {add_list_command, add_show_command, add_doctor_command, add_maps_command,
+        add_limits_command, add_stress_command, add_bench_command, add_schema_command})
     add(app, invocation);
 }
 

@@ -1,10 +1,19 @@
 #include "cli/command.hpp"
+#include "doctor/doctor.hpp"
 #include "render/device_fields.hpp"
 
 namespace gpuinfo {
 
 Report list_devices(const Request& request) {
-  return survey(take_inventory(request.supervision, Detail::identity), request);
+  const Inventory inventory = take_inventory(request.supervision, Detail::identity);
+  Report report = survey(inventory, request);
+  // A driver that hung has its finding already, and would hang again.
+  if (!inventory.devices.empty() || request.supervision.cut_short() ||
+      std::ranges::count(report.findings, "driver-hung", &Finding::id) > 0)
+    return report;
+  if (const auto cause = likely_cause(request))
+    report.notes = {{"Likely cause: " + *cause}, {"For the evidence and the fix: gpuinfo doctor"}};
+  return report;
 }
 
 void add_list_command(CLI::App& app, Invocation& invocation) {

@@ -3,6 +3,7 @@
 
 #include "bench/bench.hpp"
 #include "cli/run.hpp"
+#include "doctor/facts.hpp"
 #include "host/files.hpp"
 #include "inventory/probe_job.hpp"
 #include "memory/limits.hpp"
@@ -14,8 +15,9 @@ namespace {
 
 Job job_named(std::string_view name) {
   const std::pair<std::string_view, Job> jobs[] = {
-      {"probe", probe_job}, {"maps", maps_job},     {"limits", limits_job},
-      {"bench", bench_job}, {"stress", stress_job}, {"monitor", monitor_job}};
+      {"probe", probe_job},   {"nodes", nodes_job},    {"trial", trial_job},
+      {"maps", maps_job},     {"limits", limits_job},  {"bench", bench_job},
+      {"stress", stress_job}, {"monitor", monitor_job}};
   for (const auto& [known, job] : jobs) {
     if (known == name) return job;
   }

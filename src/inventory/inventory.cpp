@@ -16,20 +16,19 @@ Finding driver_failed(const std::string& what, const CallFailure& failure) {
           .fix = "Find the cause with: gpuinfo doctor"};
 }
 
-/// These mean only that the machine has no NVIDIA GPU for this process.
-bool nothing_to_drive(const DriverProbe& probe) {
-  return probe.failed_with(probe.api == Api::cuda ? cuda::kNoDevice : nvml::kDriverNotLoaded);
-}
-
 void add_probe_failure(const DriverProbe& probe, std::vector<Finding>& findings) {
   if (probe.outcome.failed()) {
     findings.push_back(driver_death(probe.outcome, probe.library()));
-  } else if (probe.failure && !probe.vendor && !nothing_to_drive(probe)) {
+  } else if (probe.failure && !probe.vendor && !found_no_gpu(probe)) {
     findings.push_back(driver_failed(probe.library() + " did not start", *probe.failure));
   }
 }
 
 }  // namespace
+
+bool found_no_gpu(const DriverProbe& probe) {
+  return probe.failed_with(probe.api == Api::cuda ? cuda::kNoDevice : nvml::kDriverNotLoaded);
+}
 
 std::vector<Platform> Inventory::platforms() const {
   std::vector<Platform> all;

@@ -15,6 +15,9 @@ struct Inventory {
   std::vector<Finding> failures() const;
 };
 
+/// Whether CUDA or NVML failed only because the machine has no NVIDIA GPU for this process.
+bool found_no_gpu(const DriverProbe& probe);
+
 Inventory take_inventory(const Supervision& supervision, Detail detail,
                          AskVendors ask_vendors = AskVendors::if_loader_fails);
 

@@ -40,6 +40,14 @@ Note what_exists(const Inventory& inventory) {
 
 }  // namespace
 
+Request Request::through_every_api() const {
+  Request wider = *this;
+  const auto names_api = [](const Selector& selector) { return selector.api().has_value(); };
+  if (api == ApiChoice::automatic && std::ranges::none_of(selectors, names_api))
+    wider.api = ApiChoice::all;
+  return wider;
+}
+
 bool Request::selects(const Device& device) const {
   if (const auto only = only_api(api); only && !device.find_api(*only)) return false;
   return selectors.empty() || std::ranges::any_of(selectors, [&](const Selector& selector) {

@@ -15,6 +15,8 @@ struct Request {
   ApiChoice api = ApiChoice::automatic;
   Supervision supervision;
 
+  /// The same, with `--api auto` as `all` unless a selector names an API.
+  Request through_every_api() const;
   bool selects(const Device& device) const;
   /// The APIs that --api or an id such as `cuda:0` names for this device; empty if none is named.
   std::vector<Api> named_apis(const Device& device) const;

@@ -135,14 +135,11 @@ void study_driver(const DriverTargets& driver, const Inventory& inventory,
 
 }  // namespace
 
-Report maps(Request request) {
-  const bool names_api = std::ranges::any_of(
-      request.selectors, [](const Selector& selector) { return selector.api().has_value(); });
-  if (request.api == ApiChoice::automatic && !names_api) request.api = ApiChoice::all;
+Report maps(const Request& request) {
   const Inventory inventory = take_inventory(request.supervision, Detail::health);
   Report report = survey(inventory, request);
-  const auto targets =
-      choose_targets(inventory, request, {"maps", TargetRules::Cpus::if_no_gpu}, report);
+  const auto targets = choose_targets(inventory, request.through_every_api(),
+                                      {"maps", TargetRules::Cpus::if_no_gpu}, report);
   for (const DriverTargets& driver : group_by_driver(targets))
     study_driver(driver, inventory, request.supervision, report);
   // A driver's results stand under its first device, and speak for the others too.

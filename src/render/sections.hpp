@@ -23,6 +23,7 @@ void for_each_subject(const Report& report, Page& page,
                       const std::function<void(std::vector<const Result*>)>& draw);
 
 void draw_results(const Report& report, Page& page);
+void draw_checklist(const Report& report, Page& page);
 void draw_maps(const Report& report, Page& page);
 void draw_devices(const Report& report, Page& page);
 void draw_platform_tree(const Report& report, Page& page);

@@ -21,7 +21,7 @@ void draw_remarks(const Report& report, Page& page) {
   const auto draw_notes = [&] {
     for (const Note& note : report.notes) {
       if (note.device) continue;
-      if (!report.results.empty()) page.gap();
+      if (report.command != "list") page.gap();
       page.paragraph(note.text);
     }
   };
@@ -39,6 +39,7 @@ void draw_body(const Report& report, Page& page) {
     return page.view().platform_tree ? draw_platform_tree(report, page)
                                      : draw_devices(report, page);
   if (report.command == "show") return draw_properties(report, page);
+  if (report.command == "doctor") return draw_checklist(report, page);
   if (report.command == "maps") return draw_maps(report, page);
   draw_results(report, page);
 }

@@ -1,0 +1,27 @@
+#include "doctor/doctor.hpp"
+
+#include "cli/command.hpp"
+
+namespace gpuinfo {
+
+void add_doctor_command(CLI::App& app, Invocation& invocation) {
+  const auto options = std::make_shared<DoctorOptions>();
+  CLI::App& command = add_command(
+      app, "doctor", "Name the cause of a missing or broken device, and the fix",
+      {{"gpuinfo doctor", "Follow the chain from the PCI bus to a running kernel."},
+       {"gpuinfo doctor --explain CL_INVALID_COMMAND_QUEUE", "Give an error's usual causes."}});
+  auto* subject = add_parsed(
+      command, "--explain", "WHAT",
+      "Explain a finding id, an error (CL_OUT_OF_RESOURCES, -5, cuda:700) or an Xid (xid:79) "
+      "instead",
+      [&](const std::string& text) { invocation.action = [text] { return explain(text); }; });
+  add_parsed(command, "--since", "DURATION",
+             "Older Xids in the kernel log are only information (default 24h)",
+             [options](const std::string& text) { options->since_seconds = parse_duration(text); });
+  command.callback([&invocation, options, subject] {
+    if (subject->empty())
+      invocation.action = [&invocation, options] { return doctor(invocation.request, *options); };
+  });
+}
+
+}  // namespace gpuinfo

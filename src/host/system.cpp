@@ -1,0 +1,96 @@
+#include "host/system.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "host/files.hpp"
+#include "host/identity.hpp"
+
+namespace gpuinfo {
+namespace {
+
+void add_pci_device(const std::string& address, System& system) {
+  const std::string folder = "/sys/bus/pci/devices/" + address;
+  const std::map<int64_t, Vendor> vendors = {
+      {0x10de, Vendor::nvidia}, {0x1002, Vendor::amd}, {0x8086, Vendor::intel}};
+  const auto vendor = vendors.find(read_system_number(folder + "/vendor").value_or(0));
+  if (vendor == vendors.end()) return;
+  const int64_t kind = read_system_number(folder + "/class").value_or(0) >> 8,
+                model = read_system_number(folder + "/device").value_or(0);
+  constexpr int64_t kDisplay = 0x03, kAccelerator = 0x1200, kOtherBridge = 0x0680,
+                    kAtiEs1000 = 0x515e, kAtiRageXl = 0x4752;
+  system.has_nvswitch |= vendor->second == Vendor::nvidia && kind == kOtherBridge;
+  const bool computes =
+      kind >> 8 == kDisplay || (kind == kAccelerator && vendor->second == Vendor::amd);
+  if (!computes || (vendor->second == Vendor::amd && (model == kAtiEs1000 || model == kAtiRageXl)))
+    return;
+
+  PciGpu gpu{address, vendor->second,
+             vendor->second == Vendor::intel && address.starts_with("0000:00:")};
+  std::error_code error;
+  if (const auto link = std::filesystem::read_symlink(system_path(folder + "/driver"), error);
+      !error)
+    gpu.driver = link.filename();
+  for (const std::string& name : list_folder(system_path(folder + "/drm"))) {
+    if (name.starts_with("renderD")) gpu.render_nodes.push_back("/dev/dri/" + name);
+  }
+  system.gpus.push_back(gpu);
+}
+
+std::string read_distribution() {
+  std::string ids;
+  for (const std::string& line : split(read_system_text("/etc/os-release").value_or(""), "\n")) {
+    if (line.starts_with("ID=") || line.starts_with("ID_LIKE="))
+      ids += " " + line.substr(line.find('=') + 1);
+  }
+  return ids;
+}
+
+}  // namespace
+
+std::string vendor_name(Vendor vendor) {
+  return std::array{"NVIDIA", "AMD", "Intel"}.at(static_cast<size_t>(vendor));
+}
+
+std::optional<std::string> System::variable(const std::string& name) const {
+  const auto found = environment.find(name);
+  return found == environment.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool System::has(Vendor vendor) const {
+  return std::ranges::count(gpus, vendor, &PciGpu::vendor) > 0;
+}
+
+System read_system() {
+  const auto exists = [](const char* path) { return path_exists(system_path(path)); };
+  System system{
+      .pci_readable = exists("/sys/bus/pci/devices"),
+      .nvidia_module = nvidia_module_version(),
+      .uvm_loaded = exists("/sys/module/nvidia_uvm") ||
+                    contains(read_system_text("/proc/modules").value_or(""), "nvidia_uvm "),
+      .secure_boot =
+          read_system_text(
+              "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c")
+              .value_or("")
+              .ends_with('\1'),
+      .distribution = read_distribution(),
+      .container = exists("/.dockerenv") || exists("/run/.containerenv") ||
+                   exists("/.singularity.d") || exists("/var/run/secrets/kubernetes.io"),
+      .wsl = exists("/dev/dxg") ||
+             contains_any_case(read_system_text("/proc/sys/kernel/osrelease").value_or(""),
+                               "microsoft"),
+      .root = geteuid() == 0};
+  for (const std::string& address : list_folder(system_path("/sys/bus/pci/devices")))
+    add_pci_device(address, system);
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "OCL_ICD_VENDORS",
+                           "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH", "RUSTICL_ENABLE",
+                           "POCL_DEVICES", "LD_LIBRARY_PATH", "CONDA_PREFIX", "SUDO_USER"}) {
+    if (const auto value = environment_variable(name)) system.environment[name] = *value;
+  }
+  return system;
+}
+
+}  // namespace gpuinfo

@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.21)
 project(gpuinfo VERSION 0.1.0 LANGUAGES CXX)
+set(GPUINFO_RELEASE_DATE 2026-12-25)
 
 option(GPUINFO_WERROR "Treat warnings as errors" OFF)
 option(GPUINFO_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -24,6 +25,7 @@ find_path(OPENCL_INCLUDE_DIR CL/cl_icd.h REQUIRED)
 
 include(cmake/Targets.cmake)
 add_subdirectory(src)
+include(cmake/Install.cmake)
 
 if(GPUINFO_TESTS)
   find_package(Catch2 QUIET)

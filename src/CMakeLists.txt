@@ -1,7 +1,8 @@
 add_subdirectory(kernels)
 
 add_library(gpuinfo_core STATIC)
-gpuinfo_add_folders(gpuinfo_core report host worker drivers inventory work workloads doctor memory bench stress render)
+gpuinfo_add_folders(gpuinfo_core report host worker drivers inventory work workloads doctor user_kernel memory bench stress
+  compare check render)
 target_include_directories(gpuinfo_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(gpuinfo_core PUBLIC GPUINFO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gpuinfo_core PUBLIC
@@ -11,9 +12,11 @@ target_compile_options(gpuinfo_core PUBLIC -ffunction-sections -fdata-sections)
 
 add_executable(gpuinfo)
 gpuinfo_add_folders(gpuinfo cli)
+target_compile_definitions(gpuinfo PRIVATE GPUINFO_RELEASE_DATE="${GPUINFO_RELEASE_DATE}")
 target_link_libraries(gpuinfo PRIVATE gpuinfo_core CLI11::CLI11)
 target_link_options(gpuinfo PRIVATE LINKER:--gc-sections LINKER:--exclude-libs,ALL)
-set_target_properties(gpuinfo PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_target_properties(gpuinfo PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+  SKIP_BUILD_RPATH ON)
 
 if(GPUINFO_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)

@@ -12,7 +12,8 @@ function(add_fake name source)
 endfunction()
 
 add_executable(gpuinfo_tests)
-gpuinfo_add_folders(gpuinfo_tests support report worker host drivers kernels inventory render memory bench stress cli)
+gpuinfo_add_folders(gpuinfo_tests support report worker host drivers kernels inventory render doctor
+  user_kernel memory bench stress check compare cli)
 get_target_property(sources gpuinfo_tests SOURCES)
 # Catch2 is slow to parse, so the tests share two units: those that link the code, those that run it.
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP commands)
@@ -43,6 +44,13 @@ add_fake(wrapping_icd wrapping_icd.cpp)
 add_fake(wrapping_cuda wrapping_cuda.cpp)
 target_link_libraries(wrapping_cuda PRIVATE nlohmann_json::nlohmann_json)
 add_fake(empty_library empty_library.cpp)
+add_library(needed SHARED fakes/empty_library.cpp)
+set_target_properties(needed PROPERTIES CXX_VISIBILITY_PRESET default
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fakes)
+add_fake(needy_icd fake_icd.cpp)
+target_compile_definitions(needy_icd PRIVATE NEEDY)
+target_link_libraries(needy_icd PRIVATE needed)
+set_target_properties(needy_icd PROPERTIES SKIP_BUILD_RPATH ON)
 
 include(Catch)
 catch_discover_tests(gpuinfo_tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 600)

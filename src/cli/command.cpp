@@ -63,4 +63,24 @@ CLI::Option* add_repeated(CLI::App& app, const std::string& names, const std::st
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
+void add_since(CLI::App& command, double& seconds) {
+  add_parsed(command, "--since", "DURATION",
+             "Older Xids in the kernel log are only information (default 24h)",
+             [&seconds](const std::string& text) { seconds = parse_duration(text); });
+}
+
+void add_tolerance(CLI::App& command, double& share) {
+  add_parsed(
+      command, "--tolerance", "PERCENT",
+      "How much worse a measurement may be, beyond its own noise (default 10%)",
+      [&share](const std::string& text) {
+        std::string_view rest = trim(text);
+        const auto number = take_number(rest);
+        // A bare 0.1 could mean 10% as well as 0.1%.
+        if (!number || (trim(rest) != "%" && (!rest.empty() || (*number > 0 && *number < 1))))
+          throw UsageError("'" + text + "' is not a percentage such as 10%");
+        share = *number / 100;
+      });
+}
+
 }  // namespace gpuinfo

@@ -74,13 +74,20 @@ CLI::Option* add_choice(CLI::App& app, const std::string& names, E& target,
                     [&target](const std::string& text) { target = parse_choice<E>(text); });
 }
 
+// Options that two commands have.
+void add_since(CLI::App& command, double& seconds);
+void add_tolerance(CLI::App& command, double& share);
+
 void add_list_command(CLI::App& app, Invocation& invocation);
 void add_show_command(CLI::App& app, Invocation& invocation);
 void add_doctor_command(CLI::App& app, Invocation& invocation);
+void add_kernel_command(CLI::App& app, Invocation& invocation);
 void add_maps_command(CLI::App& app, Invocation& invocation);
 void add_limits_command(CLI::App& app, Invocation& invocation);
 void add_stress_command(CLI::App& app, Invocation& invocation);
 void add_bench_command(CLI::App& app, Invocation& invocation);
+void add_check_command(CLI::App& app, Invocation& invocation);
+void add_compare_command(CLI::App& app, Invocation& invocation);
 void add_schema_command(CLI::App& app, Invocation& invocation);
 
 /// The action of `list`, which is also that of a bare `gpuinfo`.

@@ -20,7 +20,8 @@ void add_shared_options(CLI::App& app, Invocation& invocation, Delivery& deliver
       ->excludes(format);
   add_repeated(
       app, "-o,--output", "FILE",
-      "Also save the report, in the format of the extension (.json, .csv, .txt). May be repeated",
+      "Also save the report, in the format of the extension (.json, .csv, .xml, .prom, .txt). May "
+      "be repeated",
       [&](const std::string& path) { delivery.files.push_back(path); }, '\0');
   add_parsed(
       app, "--timeout", "DURATION",
@@ -45,13 +46,14 @@ CommandLine::CommandLine()
   app.formatter_fn(format_help);
   app.set_help_flag("-h,--help", "Print this help");
   app.require_subcommand(0, 1);
-  app.footer(
-      examples_footer({{"gpuinfo", "List the devices."},
-                       {"gpuinfo show -d 0 --json", "Print all that is known about the first."}}));
+  app.footer(examples_footer({{"gpuinfo", "List the devices."},
+                              {"gpuinfo doctor", "Find out why one is missing."},
+                              {"gpuinfo check", "Test them for a second, and give a verdict."}}));
   add_shared_options(app, invocation, delivery);
   for (const auto add :
-       {add_list_command, add_show_command, add_doctor_command, add_maps_command,
-        add_limits_command, add_stress_command, add_bench_command, add_schema_command})
+       {add_list_command, add_show_command, add_doctor_command, add_kernel_command,
+        add_maps_command, add_limits_command, add_stress_command, add_bench_command,
+        add_check_command, add_compare_command, add_schema_command})
     add(app, invocation);
 }
 

@@ -15,9 +15,7 @@ void add_doctor_command(CLI::App& app, Invocation& invocation) {
       "Explain a finding id, an error (CL_OUT_OF_RESOURCES, -5, cuda:700) or an Xid (xid:79) "
       "instead",
       [&](const std::string& text) { invocation.action = [text] { return explain(text); }; });
-  add_parsed(command, "--since", "DURATION",
-             "Older Xids in the kernel log are only information (default 24h)",
-             [options](const std::string& text) { options->since_seconds = parse_duration(text); });
+  add_since(command, options->since_seconds);
   command.callback([&invocation, options, subject] {
     if (subject->empty())
       invocation.action = [&invocation, options] { return doctor(invocation.request, *options); };

@@ -25,6 +25,15 @@ std::string command_path(const CLI::App& command) {
                               : command.get_name();
 }
 
+std::string command_usage(const CLI::App& command) {
+  const bool has_children = !command.get_subcommands([](const CLI::App*) { return true; }).empty();
+  std::string usage = command_path(command) + (has_children ? " [COMMAND]" : "") + " [OPTIONS]";
+  for (const CLI::Option* option : command.get_options()) {
+    if (!option->nonpositional()) usage += " " + option->get_type_name();
+  }
+  return usage;
+}
+
 std::string option_synopsis(const CLI::Option& option) {
   if (!option.nonpositional()) return option.get_type_name();
   Strings names;
@@ -37,14 +46,9 @@ std::string format_help(const CLI::App* command, const std::string& /*name*/,
                         CLI::AppFormatMode /*mode*/) {
   Page page({.width = std::min<size_t>(terminal_at(STDOUT_FILENO).width, 100)});
   const auto children = command->get_subcommands([](const CLI::App*) { return true; });
-  std::string usage =
-      command_path(*command) + (children.empty() ? "" : " [COMMAND]") + " [OPTIONS]";
-  for (const CLI::Option* option : command->get_options()) {
-    if (!option->nonpositional()) usage += " " + option->get_type_name();
-  }
   page.paragraph(command->get_description() + ".");
   page.gap();
-  page.paragraph(usage, 0, "Usage:");
+  page.paragraph(command_usage(*command), 0, "Usage:");
   if (!children.empty()) page.heading("Commands:");
   for (const CLI::App* child : children)
     draw_entry(child->get_name(), child->get_description(), page);

@@ -2,6 +2,8 @@
 #include <unistd.h>
 
 #include "bench/bench.hpp"
+#include "cli/completion.hpp"
+#include "cli/manual.hpp"
 #include "cli/run.hpp"
 #include "doctor/facts.hpp"
 #include "host/files.hpp"
@@ -9,15 +11,16 @@
 #include "memory/limits.hpp"
 #include "memory/maps.hpp"
 #include "stress/stress.hpp"
+#include "user_kernel/user_kernel.hpp"
 
 namespace gpuinfo {
 namespace {
 
 Job job_named(std::string_view name) {
   const std::pair<std::string_view, Job> jobs[] = {
-      {"probe", probe_job},   {"nodes", nodes_job},    {"trial", trial_job},
-      {"maps", maps_job},     {"limits", limits_job},  {"bench", bench_job},
-      {"stress", stress_job}, {"monitor", monitor_job}};
+      {"probe", probe_job},   {"nodes", nodes_job},   {"trial", trial_job},
+      {"kernel", kernel_job}, {"maps", maps_job},     {"limits", limits_job},
+      {"bench", bench_job},   {"stress", stress_job}, {"monitor", monitor_job}};
   for (const auto& [known, job] : jobs) {
     if (known == name) return job;
   }
@@ -45,7 +48,17 @@ int main(int argc, char** argv) {
     if (argc == 3 && argv[1] == kWorkerFlag) run_worker(job_named(argv[2]));
     occupy_standard_descriptors();
     CommandLine command_line;
-    command_line.parse(argc, argv);
+    const Strings words(argv + 1, argv + argc);
+    if (!words.empty() && words.front() == kCompletionFlag) {
+      command_line.invocation.text = [&] {
+        return complete(command_line.app, {words.begin() + 1, words.end()});
+      };
+    } else if (words.size() == 2 && words.front() == kManualFlag) {
+      write_manual(command_line.app, words.back());
+      return 0;
+    } else {
+      command_line.parse(argc, argv);
+    }
     return run_command(command_line);
   } catch (const UsageError& error) {
     return complain(error.what(), kExitUsage);

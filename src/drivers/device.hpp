@@ -28,14 +28,28 @@ struct Capabilities {
   uint64_t memory_bytes = 0, largest_buffer_bytes = 0;
   unsigned units = 1;  ///< Multiprocessors or compute units.
   unsigned largest_group = 1;
-  unsigned image_width = 0, image_height = 0;  ///< 0 without images.
-  int compute_capability = 0;                  ///< NVIDIA's major × 10 + minor, or 0.
+  unsigned image_width = 0, image_height = 0;                    ///< 0 without images.
+  std::array<uint64_t, 3> largest_group_sides{}, most_groups{};  ///< 0 where there is no limit.
+  uint64_t local_bytes = 0, constant_bytes = 0, constant_arguments = 0;
+  unsigned address_bits = 64;
+  bool uneven_groups = false;  ///< Whether the last group of a launch may be smaller.
+  int compute_capability = 0;  ///< NVIDIA's major × 10 + minor, or 0.
 };
 
 /// A kernel file for each API; a driver takes the one that it understands.
 struct Source {
   std::string opencl;
   std::string ptx;
+  std::string options;  ///< For the OpenCL compiler.
+};
+
+/// What a compiler says about a kernel. What it does not say is empty.
+struct KernelFacts {
+  std::string name;
+  Strings arguments;
+  std::optional<uint64_t> largest_group, group_multiple, local_bytes, private_bytes, constant_bytes,
+      constant_arguments, registers;
+  std::array<uint64_t, 3> required_group{};
 };
 
 /// Memory on the device: a buffer, or a 2D image that is addressed in whole rows.
@@ -53,6 +67,9 @@ class Program {
  public:
   virtual ~Program() = default;
   virtual std::unique_ptr<Kernel> kernel(const std::string& name) = 0;
+  virtual std::vector<KernelFacts> describe_kernels() = 0;
+
+  std::string log;
 };
 
 /// Page-locked host memory.

@@ -17,7 +17,7 @@ IcdEntry read_icd_file(const std::string& path, const LoaderRules& rules) {
 LoaderRules read_loader_rules(const std::string& loader_path) {
   const auto binary = read_file(loader_path);
   if (!binary) return {};
-  return {.is_ocl_icd = contains(*binary, "OCL_ICD_DEBUG"),
+  return {.is_ocl_icd = contains(*binary, "OCL_ICD_PLATFORM_SORT"),
           .honours_filenames = contains(*binary, "OCL_ICD_FILENAMES"),
           .honours_vendor_path = contains(*binary, "OPENCL_VENDOR_PATH")};
 }

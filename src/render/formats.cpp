@@ -3,8 +3,11 @@
 namespace gpuinfo {
 
 std::optional<Format> format_of_file(std::string_view path) {
-  const std::pair<const char*, Format> extensions[] = {
-      {".json", Format::json}, {".csv", Format::csv}, {".txt", Format::table}};
+  const std::pair<const char*, Format> extensions[] = {{".json", Format::json},
+                                                       {".csv", Format::csv},
+                                                       {".xml", Format::junit},
+                                                       {".prom", Format::prometheus},
+                                                       {".txt", Format::table}};
   for (const auto& [extension, format] : extensions) {
     if (lowercase(path).ends_with(extension)) return format;
   }
@@ -16,6 +19,9 @@ std::string render(const Report& report, Format format, const View& view) {
     case Format::table: return render_table(report, view);
     case Format::json: return dump(report, view.quiet ? -1 : 2) + "\n";
     case Format::csv: return render_csv(report, view);
+    case Format::junit: return render_junit(report);
+    case Format::prometheus: return render_prometheus(report);
+    case Format::line: return render_line(report);
   }
   return {};
 }

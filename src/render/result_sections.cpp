@@ -53,7 +53,9 @@ std::vector<ResultTable> result_tables() {
             {"Power", {"power_watts"}},
             {"Temp", {"temperature_celsius"}},
             {"Covered", {"covered_bytes", "multiprocessors_covered"}}}},
-          {"", "Test", {}}};
+          {"compare", "", {}},
+          {"check", "", {}},
+          {"", "", {}}};
 }
 
 std::string row_label(const Result& result, const std::string& family) {

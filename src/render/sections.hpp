@@ -24,6 +24,7 @@ void for_each_subject(const Report& report, Page& page,
 
 void draw_results(const Report& report, Page& page);
 void draw_checklist(const Report& report, Page& page);
+void draw_kernel_builds(const Report& report, Page& page);
 void draw_maps(const Report& report, Page& page);
 void draw_devices(const Report& report, Page& page);
 void draw_platform_tree(const Report& report, Page& page);

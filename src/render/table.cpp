@@ -40,6 +40,7 @@ void draw_body(const Report& report, Page& page) {
                                      : draw_devices(report, page);
   if (report.command == "show") return draw_properties(report, page);
   if (report.command == "doctor") return draw_checklist(report, page);
+  if (report.command == "kernel") return draw_kernel_builds(report, page);
   if (report.command == "maps") return draw_maps(report, page);
   draw_results(report, page);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "render/formats.hpp"
 #include "render/sections.hpp"
 #include "report/units.hpp"
 
@@ -27,6 +28,8 @@ std::string first_cause(const Report& report, Severity severity, Status status) 
 }
 
 std::string what_passed(const Report& report) {
+  const auto comparison = std::ranges::find(report.results, "compare", &Result::key);
+  if (comparison != report.results.end()) return comparison->details.value("remark", "");
   std::set<int> devices;
   uint64_t passed = 0;
   for (const Result& result : report.results) {
@@ -56,6 +59,14 @@ std::string verdict_cause(const Report& report) {
     case Verdict::pass: break;
   }
   return what_passed(report);
+}
+
+std::string render_line(const Report& report) {
+  std::string line = printable(verdict_word(report.verdict()) + ": " + verdict_cause(report));
+  if (line.size() < 80) return line + "\n";
+  size_t end = 76;
+  while ((line[end] & 0xC0) == 0x80) --end;  // Not in the middle of a character.
+  return line.substr(0, end) + "...\n";
 }
 
 }  // namespace gpuinfo

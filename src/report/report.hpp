@@ -108,6 +108,9 @@ struct Host {
   std::string name;
   std::optional<std::string> kernel, slurm_node;
   GPUINFO_JSON(Host, name, kernel, slurm_node)
+
+  /// The name that the scheduler knows it by.
+  std::string node_name() const { return slurm_node.value_or(name); }
 };
 
 /// What every command produces, and every format is a view of.

@@ -82,7 +82,9 @@ void run_stress(const Inventory& inventory, const std::vector<Target>& targets,
   merge_contexts(report);
   for (Result& result : report.results) {
     if (result.test.starts_with("stress."))
-      result.parameters.update({{"isolation", options.isolation}, {"contexts", options.contexts}});
+      result.parameters.update({{"isolation", options.isolation},
+                                {"contexts", options.contexts},
+                                {"duration_seconds", options.duration_seconds}});
   }
   monitor.finish();
   const auto alone = [&](const Target& target) {

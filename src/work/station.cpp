@@ -159,7 +159,8 @@ void Station::fail(Result& result, const WrongResult& wrong) {
 void Station::fail(Result& result, const CallFailure& failure) {
   // Others may have filled the device. That says nothing against it.
   const bool crowded = device_ && target_.used_bytes > capabilities().memory_bytes / 2;
-  const bool full = failure.out_of_memory() && (crowded || is_allocation(failure));
+  const bool full =
+      failure.out_of_memory() && (crowded || failure.api == Api::cuda || is_allocation(failure));
   result.status = full ? Status::skipped : Status::fail;
   result.reason = (full ? kNoRoom + ": " : "") + failure.describe();
   if (!full) add_finding(failure_finding(failure, result.key));

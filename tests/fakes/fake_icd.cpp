@@ -10,6 +10,8 @@
 
 #include "fakes/script.hpp"
 
+extern "C" int unrelated_function();
+
 namespace {
 
 cl_icd_dispatch dispatch{};
@@ -113,6 +115,9 @@ cl_int platform_ids(cl_uint room, cl_platform_id* found, cl_uint* count) {
   dispatch.clGetDeviceInfo = device_info;
   dispatch.clCreateContext = no_context;
   fake::enter("dlopen");
+#ifdef NEEDY
+  unrelated_function();  // Of empty_library.cpp.
+#endif
 }
 
 }  // namespace

@@ -35,6 +35,10 @@ std::string built(const std::string& name) {
   return parent_folder(parent_folder(real_path("/proc/self/exe"))) + "/" + name;
 }
 
+std::string source_file(const std::string& name) {
+  return path_exists(SOURCE_FOLDER "/" + name) ? SOURCE_FOLDER "/" + name : "";
+}
+
 bool installed(const std::string& program) {
   return std::ranges::any_of(
       split(environment_variable("PATH").value_or(""), ":"),
@@ -72,20 +76,22 @@ Machine::Machine() : folder_(fs::temp_directory_path() / "gpuinfo-test-XXXXXX") 
   for (const char* name : {"vendors", "lib", "root/proc", "root/dev"})
     fs::create_directories(path(name));
   fs::create_symlink("/proc/meminfo", path("root/proc/meminfo"));
-  environment = {{"OCL_ICD_VENDORS", path("vendors")},
-                 {"OCL_ICD_FILENAMES", std::nullopt},
-                 {"LD_LIBRARY_PATH", path("lib")},
-                 {"GPUINFO_SYSROOT", path("root")},
-                 {"PATH", built("") + ":" + environment_variable("PATH").value_or("")},
-                 {"POCL_CACHE_DIR",
-                  environment_variable("POCL_CACHE_DIR").value_or(built("tests/pocl-cache"))},
-                 {"POCL_MEMORY_LIMIT", "1"},
-                 {"ASAN_OPTIONS", "protect_shadow_gap=0:allocator_may_return_null=1"},
-                 {"COLUMNS", "80"},
-                 {"CUDA_VISIBLE_DEVICES", std::nullopt},
-                 {"SUDO_USER", std::nullopt},
-                 {"NO_COLOR", std::nullopt},
-                 {"GPUINFO_TEST_FOLDER", folder_}};
+  environment = {
+      {"OCL_ICD_VENDORS", path("vendors")},
+      {"OCL_ICD_FILENAMES", std::nullopt},
+      {"LD_LIBRARY_PATH", path("lib")},
+      {"GPUINFO_SYSROOT", path("root")},
+      {"PATH", built("") + ":" + environment_variable("PATH").value_or("")},
+      {"POCL_CACHE_DIR",
+       environment_variable("POCL_CACHE_DIR").value_or(built("tests/pocl-cache"))},
+      {"POCL_MEMORY_LIMIT", "1"},
+      {"ASAN_OPTIONS", "protect_shadow_gap=0:allocator_may_return_null=1:verify_asan_link_order=0"},
+      {"COLUMNS", "80"},
+      {"CUDA_VISIBLE_DEVICES", std::nullopt},
+      {"SUDO_USER", std::nullopt},
+      {"CONDA_PREFIX", std::nullopt},
+      {"NO_COLOR", std::nullopt},
+      {"GPUINFO_TEST_FOLDER", folder_}};
   if (path_exists("/dev/nvidiactl")) add_nvidia("gpus=0 nvmlInit_v2=9");
 }
 
@@ -136,6 +142,14 @@ bool Machine::use_wrapped_cuda(const std::string& settings) {
   environment["OCL_ICD_VENDORS"] = path("vendors");
   environment["OCL_ICD_FILENAMES"] = std::nullopt;
   return true;
+}
+
+void Machine::add_pci_device(const std::string& address, const std::string& vendor,
+                             const std::string& kind, const std::string& driver) const {
+  const std::string folder = "root/sys/bus/pci/devices/" + address;
+  write(folder + "/vendor", vendor + "\n");
+  write(folder + "/class", kind + "\n");
+  if (!driver.empty()) fs::create_symlink("../../drivers/" + driver, path(folder + "/driver"));
 }
 
 std::string Machine::add_fake_icd(const std::string& name, const std::string& settings) const {

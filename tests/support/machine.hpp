@@ -29,6 +29,8 @@ struct Run {
 /// A file of the build tree, such as "gpuinfo".
 std::string built(const std::string& name);
 bool installed(const std::string& program);
+/// A file of the source tree; empty if the tests have been moved away from it.
+std::string source_file(const std::string& name);
 /// Stdout and stderr with all white space as single spaces, for text that may be wrapped.
 std::string words_of(const Run& run);
 
@@ -58,6 +60,9 @@ class Machine {
   void add_wrapped_pocl(const std::string& settings, int devices = 1);
   /// The real CUDA behind fakes/wrapping_cuda.cpp, and no OpenCL. False if there is no GPU.
   bool use_wrapped_cuda(const std::string& settings);
+  /// `driver` is the kernel module that holds it, if any.
+  void add_pci_device(const std::string& address, const std::string& vendor,
+                      const std::string& kind, const std::string& driver) const;
   std::string add_fake_icd(const std::string& name, const std::string& settings = "") const;
   void add_nvidia(const std::string& both, const std::string& cuda = "",
                   const std::string& nvml = "") const;

@@ -44,8 +44,7 @@ struct Entry final : Kernel {
 
 class LoadedModule final : public Program {
  public:
-  LoadedModule(const Scope& scope, const std::string& ptx) : module_(scope) {
-    std::string log;
+  LoadedModule(const Scope& scope, const std::string& ptx) : module_(scope), ptx_(ptx) {
     module_.handle = load_module(scope, ptx, log);
   }
 
@@ -55,8 +54,13 @@ class LoadedModule final : public Program {
     return entry;
   }
 
+  std::vector<KernelFacts> describe_kernels() override {
+    return describe_module(module_.scope, module_.handle, ptx_);
+  }
+
  private:
   Held<Module, &Driver::cuModuleUnload> module_;
+  std::string ptx_;
 };
 
 struct EventPair final : Span {
@@ -164,16 +168,22 @@ class CudaDevice final : public OpenDevice {
   CudaDevice(int ordinal, const StageSink& stage)
       : driver_(stage), device_(start_device(driver_, ordinal, stage)) {
     const auto ask = [this](int which) { return driver_.attribute(device_, which).value_or(0); };
+    const auto count = [&ask](int which) { return static_cast<uint64_t>(ask(which)); };
     size_t bytes = 0;
     driver_.cuDeviceTotalMem_v2.must(&bytes, device_);
-    capabilities = {.shares_host_memory = ask(kIntegrated) != 0,
-                    .fp64 = true,
-                    .watchdog = ask(kExecTimeout) != 0,
-                    .memory_bytes = bytes,
-                    .largest_buffer_bytes = bytes,
-                    .units = static_cast<unsigned>(std::max(1, ask(kMultiprocessors))),
-                    .largest_group = static_cast<unsigned>(std::max(1, ask(kMaxThreadsPerBlock))),
-                    .compute_capability = ask(kCapabilityMajor) * 10 + ask(kCapabilityMinor)};
+    capabilities = {
+        .shares_host_memory = ask(kIntegrated) != 0,
+        .fp64 = true,
+        .watchdog = ask(kExecTimeout) != 0,
+        .memory_bytes = bytes,
+        .largest_buffer_bytes = bytes,
+        .units = static_cast<unsigned>(std::max(1, ask(kMultiprocessors))),
+        .largest_group = static_cast<unsigned>(std::max(1, ask(kMaxThreadsPerBlock))),
+        .largest_group_sides = {count(kMaxBlockX), count(kMaxBlockX + 1), count(kMaxBlockX + 2)},
+        .most_groups = {count(kMaxGridX), count(kMaxGridX + 1), count(kMaxGridX + 2)},
+        .local_bytes = count(kMaxSharedPerBlock),
+        .constant_bytes = count(kConstantMemory),
+        .compute_capability = ask(kCapabilityMajor) * 10 + ask(kCapabilityMinor)};
   }
 
   std::unique_ptr<Context> make_context() const override {

@@ -18,6 +18,38 @@ Module load_module(const Scope& scope, const std::string& ptx, std::string& log)
   return module;
 }
 
+std::vector<KernelFacts> describe_module(const Scope& scope, Module module,
+                                         const std::string& ptx) {
+  std::vector<KernelFacts> kernels;
+  // Older drivers cannot list a module's kernels, so the names come from the text.
+  for (size_t at = ptx.find(".entry"); at != std::string::npos; at = ptx.find(".entry", at + 1)) {
+    const std::string head =
+        ptx.substr(at + 6, std::min<size_t>(ptx.find_first_of("){", at) - at - 6, 65536));
+    const Strings words = split(head, "( \t\n");
+    Function function = nullptr;
+    if (words.empty() || scope->cuModuleGetFunction(&function, module, words.front().c_str()) != 0)
+      continue;
+    const auto ask = [&](int which) {
+      int value = 0;
+      return scope->cuFuncGetAttribute(&value, which, function) == 0
+                 ? std::optional<uint64_t>(value)
+                 : std::nullopt;
+    };
+    KernelFacts facts{.name = words.front(),
+                      .largest_group = ask(kFunctionMaxThreads),
+                      .local_bytes = ask(kFunctionShared),
+                      .private_bytes = ask(kFunctionLocal),
+                      .constant_bytes = ask(kFunctionConstant),
+                      .registers = ask(kFunctionRegisters)};
+    for (const std::string& parameter : split(head.substr(head.find('(') + 1), ",")) {
+      if (contains(parameter, ".param"))
+        facts.arguments.push_back(join(split(replace_all(parameter, ".param", ""), " \t\n"), " "));
+    }
+    kernels.push_back(facts);
+  }
+  return kernels;
+}
+
 int start_device(const Driver& driver, int ordinal, const StageSink& stage) {
   stage("cuInit");
   driver.cuInit.must(0);

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "drivers/cuda/api.hpp"
+#include "drivers/device.hpp"
 
 namespace gpuinfo::cuda {
 
@@ -40,6 +41,8 @@ struct Held {
 
 /// Throws DriverError, with the compiler's log. `log` receives its remarks on success too.
 Module load_module(const Scope& scope, const std::string& ptx, std::string& log);
+
+std::vector<KernelFacts> describe_module(const Scope& scope, Module module, const std::string& ptx);
 
 /// Starts the driver, and returns the device at an ordinal.
 int start_device(const Driver& driver, int ordinal, const StageSink& stage);

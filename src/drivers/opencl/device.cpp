@@ -52,8 +52,14 @@ class MappedBuffer final : public PinnedMemory {
 
 class BuiltProgram final : public Program {
  public:
-  BuiltProgram(const Driver& driver, Owned<cl_program> program)
-      : driver_(driver), program_(std::move(program)) {}
+  BuiltProgram(const Driver& driver, cl_context context, cl_device_id device, const Source& source)
+      : driver_(driver),
+        device_(device),
+        program_(build_program(driver, context, device, source.opencl, source.options, log)) {}
+
+  std::vector<KernelFacts> describe_kernels() override {
+    return describe_program(driver_, program_.get(), device_);
+  }
 
   std::unique_ptr<Kernel> kernel(const std::string& name) override {
     auto object = std::make_unique<KernelObject>();
@@ -64,6 +70,7 @@ class BuiltProgram final : public Program {
 
  private:
   const Driver& driver_;
+  cl_device_id device_;
   Owned<cl_program> program_;
 };
 
@@ -109,9 +116,7 @@ class OpenclContext final : public Context {
   }
 
   std::unique_ptr<Program> build(const Source& source) override {
-    std::string log;
-    return std::make_unique<BuiltProgram>(
-        driver_, build_program(driver_, context_.get(), device_, source.opencl, "", log));
+    return std::make_unique<BuiltProgram>(driver_, context_.get(), device_, source);
   }
 
  private:
@@ -144,7 +149,18 @@ class OpenclDevice final : public OpenDevice {
                     .units = count(CL_DEVICE_MAX_COMPUTE_UNITS),
                     .largest_group = count(CL_DEVICE_MAX_WORK_GROUP_SIZE),
                     .image_width = images ? count(CL_DEVICE_IMAGE2D_MAX_WIDTH) : 0,
-                    .image_height = images ? count(CL_DEVICE_IMAGE2D_MAX_HEIGHT) : 0};
+                    .image_height = images ? count(CL_DEVICE_IMAGE2D_MAX_HEIGHT) : 0,
+                    .local_bytes = ask(CL_DEVICE_LOCAL_MEM_SIZE),
+                    .constant_bytes = ask(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
+                    .constant_arguments = ask(CL_DEVICE_MAX_CONSTANT_ARGS),
+                    .address_bits = count(CL_DEVICE_ADDRESS_BITS),
+                    .uneven_groups = support.meets("3.0")
+                                         ? ask(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT) != 0
+                                         : support.meets("2.0")};
+    auto sides =
+        query(driver_.clGetDeviceInfo, device_, CL_DEVICE_MAX_WORK_ITEM_SIZES).items<size_t>();
+    sides.resize(3);
+    std::ranges::copy(sides, capabilities.largest_group_sides.begin());
     if (nvidia)
       capabilities.compute_capability =
           static_cast<int>(ask(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) * 10 +

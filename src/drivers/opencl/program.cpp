@@ -2,6 +2,55 @@
 
 namespace gpuinfo::opencl {
 
+namespace {
+
+void describe_arguments(const Driver& driver, cl_kernel kernel, KernelFacts& facts) {
+  const auto count = std::min<uint64_t>(
+      query(driver.clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS).number().value_or(0), 4096);
+  for (cl_uint i = 0; i < count; ++i) {
+    const auto ask = [&](cl_uint what) {
+      return query(driver.clGetKernelArgInfo, kernel, i, what);
+    };
+    const uint64_t space = ask(CL_KERNEL_ARG_ADDRESS_QUALIFIER).number().value_or(0);
+    const char* prefix = space == CL_KERNEL_ARG_ADDRESS_GLOBAL     ? "global "
+                         : space == CL_KERNEL_ARG_ADDRESS_LOCAL    ? "local "
+                         : space == CL_KERNEL_ARG_ADDRESS_CONSTANT ? "constant "
+                                                                   : "";
+    if (space == CL_KERNEL_ARG_ADDRESS_CONSTANT)
+      facts.constant_arguments = facts.constant_arguments.value_or(0) + 1;
+    facts.arguments.push_back(prefix + ask(CL_KERNEL_ARG_TYPE_NAME).text().value_or("?") + " " +
+                              ask(CL_KERNEL_ARG_NAME).text().value_or("?"));
+  }
+}
+
+}  // namespace
+
+std::vector<KernelFacts> describe_program(const Driver& driver, cl_program program,
+                                          cl_device_id device) {
+  std::vector<KernelFacts> kernels;
+  for (const std::string& name :
+       split(query(driver.clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES).text().value_or(""),
+             "; ")) {
+    const auto kernel =
+        own(driver.clCreateKernel.create(program, name.c_str()), driver.clReleaseKernel);
+    const auto ask = [&](cl_uint what) {
+      return query(driver.clGetKernelWorkGroupInfo, kernel.get(), device, what);
+    };
+    KernelFacts facts{.name = name,
+                      .largest_group = ask(CL_KERNEL_WORK_GROUP_SIZE).number(),
+                      .group_multiple = ask(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE).number(),
+                      .local_bytes = ask(CL_KERNEL_LOCAL_MEM_SIZE).number(),
+                      .private_bytes = ask(CL_KERNEL_PRIVATE_MEM_SIZE).number(),
+                      .constant_arguments = 0};
+    auto required = ask(CL_KERNEL_COMPILE_WORK_GROUP_SIZE).items<size_t>();
+    required.resize(3);
+    std::ranges::copy(required, facts.required_group.begin());
+    describe_arguments(driver, kernel.get(), facts);
+    kernels.push_back(facts);
+  }
+  return kernels;
+}
+
 cl_device_id start_device(Driver& driver, const DeviceAddress& address, const StageSink& stage) {
   const auto platforms = driver.platforms(stage);
   stage("clGetDeviceIDs");

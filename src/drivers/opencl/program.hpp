@@ -13,4 +13,7 @@ Owned<cl_program> build_program(const Driver& driver, cl_context context, cl_dev
                                 const std::string& source, const std::string& options,
                                 std::string& log);
 
+std::vector<KernelFacts> describe_program(const Driver& driver, cl_program program,
+                                          cl_device_id device);
+
 }  // namespace gpuinfo::opencl

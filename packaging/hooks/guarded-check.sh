@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# guarded-check.sh SECONDS [CHECK OPTIONS]
+# Runs `gpuinfo check` for a caller that waits a little longer than SECONDS, and prints one line.
+# Exits as gpuinfo does: 0 fit, 1 a fault, anything else unknown. Runs never pile up.
+set -uo pipefail
+deadline=${1:?usage: guarded-check.sh SECONDS [CHECK OPTIONS]}
+shift
+export PATH=$PATH:/usr/local/bin:/usr/bin:/bin
+
+exec 9>>"${GPUINFO_LOCK:-/run/gpuinfo-check.lock}" || exit 2
+if ! flock --nonblock 9; then
+  echo "UNTESTED: an earlier check is still running"
+  exit 3
+fi
+
+# A worker that survived SIGKILL has lost its parent and sits in the driver. Another would join it.
+for pid in $(pgrep --exact gpuinfo-worker --runstates D); do
+  parent=$(ps -o ppid= -p "$pid") || continue
+  if [[ $(ps -o comm= -p "${parent// /}") != gpuinfo ]]; then
+    echo "FAIL: driver-hung: process $pid of an earlier check is stuck in the driver"
+    exit 1
+  fi
+done
+
+config=${GPUINFO_CONFIG:-/etc/gpuinfo/check.toml}
+[[ -f $config ]] && set -- --config "$config" "$@"
+# The timeout lies below the deadline, so that a hung driver is a fault and not merely unknown.
+"${GPUINFO:-gpuinfo}" check --quiet --format line --deadline "${deadline}s" \
+  --timeout "$((deadline * 600))ms" "$@" 2>&1

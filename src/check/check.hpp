@@ -1,0 +1,22 @@
+#pragma once
+
+#include "check/expectations.hpp"
+#include "doctor/facts.hpp"
+
+namespace gpuinfo {
+
+enum class Level { passive, quick, standard, burn_in };
+GPUINFO_ENUM_NAMES(Level, "passive", "quick", "standard", "burn-in")
+
+struct CheckOptions {
+  Level level = Level::quick;
+  std::optional<double> duration_seconds, deadline_seconds;
+  DoctorOptions doctor{.passive = true};
+  Expectations expectations;
+  Strings ignored;  ///< Finding ids that become `info`.
+};
+
+/// One verdict on whether the machine is fit for work. Throws UsageError.
+Report check(Request request, const CheckOptions& options);
+
+}  // namespace gpuinfo

@@ -1,0 +1,162 @@
+#include "check/expectations.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "compare/compare.hpp"
+#include "report/errors.hpp"
+#include "report/units.hpp"
+
+namespace gpuinfo {
+namespace {
+
+/// A plain number, or one with the unit that the metric's name implies.
+std::optional<double> threshold_value(const std::string& metric, const std::string& text) {
+  char* end = nullptr;
+  const double number = std::strtod(text.c_str(), &end);
+  const std::string unit = lowercase(trim(end));
+  if (end == text.c_str() || !std::isfinite(number)) return std::nullopt;
+  if (unit.empty()) return number;
+  if (unit == "%") return metric.ends_with("_ratio") ? std::optional(number / 100) : std::nullopt;
+  if (metric.ends_with("_bytes")) return static_cast<double>(parse_size(text).bytes);
+  if (metric.ends_with("_seconds"))
+    return unit == "us" || unit == "µs" ? number * 1e-6 : parse_duration(text);
+  const size_t power = std::string_view("kmgtp").find(unit.front());
+  const Strings endings = {"", "b", "b/s", "op/s", "flop/s", "flops", "px/s", "hz"};
+  if (power == std::string_view::npos || std::ranges::count(endings, unit.substr(1)) == 0)
+    return std::nullopt;
+  return number * std::pow(1000.0, static_cast<double>(power + 1));
+}
+
+class Judge {
+ public:
+  explicit Judge(const Report& report) : report_(report) {}
+
+  void fail(const std::string& expected, const std::string& found, std::optional<int> device = {}) {
+    findings.push_back(
+        {"expectation-failed", Severity::error, device, "Expected " + expected, {found}});
+  }
+
+  /// `problem` gives what a device has instead, or nothing if it meets the expectation.
+  void on_each_device(const std::string& expected,
+                      const std::function<std::optional<std::string>(const Device&)>& problem) {
+    if (report_.devices.empty()) fail(expected, "there is no device");
+    for (const Device& device : report_.devices) {
+      if (const auto found = problem(device)) fail(expected, *found, device.index);
+    }
+  }
+
+  void apply(const Threshold& threshold) {
+    const std::string& metric = threshold.metric;
+    on_each_device(
+        fmt::format("{}.{} of at {} {}", threshold.key, metric,
+                    threshold.is_minimum ? "least" : "most",
+                    format_metric(metric, threshold.value)),
+        [&](const Device& device) {
+          std::optional<std::string> found = "it was not measured; a higher --level measures more";
+          for (const Result& result : report_.results) {
+            const auto value = result.metric(metric);
+            if (result.device != device.index ||
+                (result.key != threshold.key && result.test != threshold.key) ||
+                result.status == Status::skipped || !value)
+              continue;
+            if (threshold.is_minimum ? *value < threshold.value : *value > threshold.value)
+              return std::optional(result.key + " has " + format_metric(metric, *value));
+            found.reset();
+          }
+          return found;
+        });
+  }
+
+  void apply(const Report& baseline, double tolerance) {
+    const Report changes = compare_reports(baseline, report_, tolerance);
+    for (const Finding& finding : changes.findings) {
+      if (finding.id != "node-failed")
+        fail("to match the baseline, but " + finding.summary, join(finding.evidence, "; "),
+             finding.device);
+    }
+    const bool has_scores = std::ranges::any_of(
+        baseline.results, [](const Result& result) { return score_of(result).has_value(); });
+    if (has_scores &&
+        std::ranges::find(changes.results, "compare", &Result::key)->metric("metrics_compared") ==
+            0) {
+      fail("to match the baseline",
+           "none of its measurements was repeated with the same parameters; make it with the same "
+           "--level");
+    }
+  }
+
+  std::vector<Finding> findings;
+
+ private:
+  const Report& report_;
+};
+
+std::optional<std::string> unless(bool met, const std::string& found) {
+  return met ? std::nullopt : std::optional(found);
+}
+
+}  // namespace
+
+Threshold parse_threshold(const std::string& text, bool is_minimum) {
+  const size_t equals = text.find('='), dot = text.rfind('.', equals);
+  if (equals != std::string::npos && dot != std::string::npos && dot > 0) {
+    const std::string metric(trim(text.substr(dot + 1, equals - dot - 1)));
+    const auto value = threshold_value(metric, text.substr(equals + 1));
+    if (value && !metric.empty())
+      return {std::string(trim(text.substr(0, dot))), metric, *value, is_minimum};
+  }
+  throw UsageError("'" + text +
+                   "' is not KEY.METRIC=VALUE, such as stress.memory.bytes_per_second=2500G");
+}
+
+std::vector<uint64_t> version_numbers(std::string_view text) {
+  std::vector<uint64_t> numbers;
+  for (const std::string& part : split(text.substr(0, text.find_first_not_of("0123456789.")), "."))
+    numbers.push_back(parse_integer<uint64_t>(part).value_or(0));
+  while (numbers.size() > 1 && numbers.back() == 0) numbers.pop_back();
+  return numbers;
+}
+
+std::vector<Finding> unmet_expectations(const Expectations& expectations, const Report& report) {
+  Judge judge(report);
+  const auto usable = std::ranges::count_if(report.devices, [](const Device& device) {
+    return device.is_gpu() && (device.find_api(Api::cuda) || device.find_api(Api::opencl));
+  });
+  if (expectations.gpus && usable != *expectations.gpus)
+    judge.fail(fmt::format("{}, found {}", count_of(*expectations.gpus, "GPU"), usable),
+               "gpuinfo list shows those that are usable");
+  if (const auto& name = expectations.name) {
+    judge.on_each_device("a name with '" + *name + "'", [&](const Device& device) {
+      return unless(contains_any_case(device.name, *name), "it is " + device.name);
+    });
+  }
+  for (const Api api : expectations.apis) {
+    judge.on_each_device(name_of(api) + " to reach the device", [api](const Device& device) {
+      return unless(device.find_api(api) != nullptr, "it does not; see gpuinfo doctor");
+    });
+  }
+  if (const auto bytes = expectations.min_memory_bytes) {
+    judge.on_each_device(
+        "at least " + format_bytes(static_cast<double>(*bytes)) + " of memory",
+        [bytes](const Device& device) {
+          return unless(device.memory_bytes >= bytes,
+                        device.memory_bytes
+                            ? "it has " + format_bytes(static_cast<double>(*device.memory_bytes))
+                            : "its size is unknown");
+        });
+  }
+  if (const auto& version = expectations.min_driver) {
+    judge.on_each_device("driver " + *version + " or later", [&](const Device& device) {
+      const std::string found = device.driver_version().value_or("unknown");
+      return unless(version_numbers(found) >= version_numbers(*version), "it is " + found);
+    });
+  }
+  for (const Threshold& threshold : expectations.thresholds) judge.apply(threshold);
+  if (expectations.baseline) judge.apply(*expectations.baseline, expectations.tolerance);
+  return judge.findings;
+}
+
+}  // namespace gpuinfo

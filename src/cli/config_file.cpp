@@ -1,0 +1,50 @@
+#include "cli/config_file.hpp"
+
+#include <sstream>
+
+#include "host/input_file.hpp"
+#include "report/errors.hpp"
+#include "report/text.hpp"
+#include "report/units.hpp"
+
+namespace gpuinfo {
+namespace {
+
+CLI::Option* option_for(CLI::App& command, const CLI::ConfigItem& item) {
+  const std::string name = replace_all(item.name, "_", "-");
+  const bool placed = item.parents.empty() || item.parents == Strings{command.get_name()};
+  if (!placed || name == "config" || name == "help" || name == "version") return nullptr;
+  CLI::Option* option = command.get_option_no_throw("--" + name);
+  return option ? option : command.get_parent()->get_option_no_throw("--" + name);
+}
+
+void apply_items(CLI::App& command, const std::vector<CLI::ConfigItem>& items) {
+  std::set<CLI::Option*> from_file;
+  for (const CLI::ConfigItem& item : items) {
+    if (item.name == "++" || item.name == "--")
+      continue;  // CLI11's marks for a table's start and end.
+    CLI::Option* option = option_for(command, item);
+    if (!option) throw UsageError("unknown key '" + item.fullname() + "'");
+    if (!option->empty() && !from_file.contains(option)) continue;
+    const bool repeatable = option->get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll;
+    if (!repeatable && (item.inputs.size() != 1 || !option->empty()))
+      throw UsageError("'" + item.name + "' takes one value");
+    if (item.inputs.empty() || (repeatable && item.inputs == Strings{""})) continue;
+    option->add_result(item.inputs);
+    from_file.insert(option);
+  }
+  for (CLI::Option* option : from_file) option->run_callback();
+}
+
+}  // namespace
+
+void apply_config_file(CLI::App& command, const std::string& path) {
+  std::istringstream text(read_input(path, kMiB));
+  try {
+    apply_items(command, CLI::ConfigTOML().from_config(text));
+  } catch (const std::runtime_error& error) {
+    throw UsageError("in '" + path + "': " + error.what());
+  }
+}
+
+}  // namespace gpuinfo

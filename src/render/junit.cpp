@@ -1,0 +1,81 @@
+#include <fmt/format.h>
+
+#include "render/formats.hpp"
+#include "render/markup.hpp"
+#include "render/sections.hpp"
+
+namespace gpuinfo {
+namespace {
+
+class Suite {
+ public:
+  explicit Suite(const Report& report) : report_(report) {}
+
+  /// `outcome` is "failure", "error", "skipped" or empty.
+  void add(std::optional<int> device, std::optional<Api> api, const std::string& name,
+           const std::string& outcome, const std::string& message, const Strings& lines) {
+    ++counts_[outcome];
+    ++tests_;
+    Strings escaped;
+    for (const std::string& line : lines) escaped.push_back(xml_escaped(line));
+    cases_ += fmt::format(
+        "    <testcase classname=\"{}\" name=\"{}\">\n",
+        xml_escaped(device ? device_title(report_, device, api) : "gpuinfo " + report_.command),
+        xml_escaped(name));
+    cases_ += outcome.empty()
+                  ? fmt::format("      <system-out>{}</system-out>\n", join(escaped, "\n"))
+                  : fmt::format("      <{0} message=\"{1}\">{2}</{0}>\n", outcome,
+                                xml_escaped(message), join(escaped, "\n"));
+    cases_ += "    </testcase>\n";
+  }
+
+  std::string text() {
+    const std::string totals = fmt::format(
+        R"(tests="{}" failures="{}" errors="{}" skipped="{}" time="{:.3f}")", tests_,
+        counts_["failure"], counts_["error"], counts_["skipped"], report_.duration_seconds);
+    return fmt::format(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite name=\"gpuinfo "
+        "{1}\" hostname=\"{2}\" timestamp=\"{3}\" {0}>\n{4}  </testsuite>\n</testsuites>\n",
+        totals, report_.command, xml_escaped(report_.host.node_name()), report_.started_at, cases_);
+  }
+
+ private:
+  const Report& report_;
+  std::map<std::string, int> counts_;
+  int tests_ = 0;
+  std::string cases_;
+};
+
+}  // namespace
+
+std::string render_junit(const Report& report) {
+  Suite suite(report);
+  const Verdict verdict = report.verdict();
+  // A run that tested nothing must not look green.
+  suite.add(std::nullopt, std::nullopt, "verdict",
+            verdict == Verdict::fail       ? "failure"
+            : verdict == Verdict::untested ? "error"
+                                           : "",
+            verdict_cause(report), {verdict_cause(report)});
+  for (const Result& result : report.results) {
+    Strings lines;
+    for (const auto& [name, value] : result.metrics.items())
+      lines.push_back(name + " = " + dump(value));
+    suite.add(result.device, result.api, result.key,
+              result.status == Status::fail      ? "failure"
+              : result.status == Status::skipped ? "skipped"
+                                                 : "",
+              result.reason.value_or(""), lines);
+  }
+  for (const Finding& finding : report.findings) {
+    if (finding.severity == Severity::info) continue;
+    Strings lines = {name_of(finding.severity) + ": " + finding.summary};
+    lines.insert(lines.end(), finding.evidence.begin(), finding.evidence.end());
+    std::ranges::copy(split(finding.fix.value_or(""), "\n"), std::back_inserter(lines));
+    suite.add(finding.device, std::nullopt, finding.id,
+              finding.severity == Severity::error ? "failure" : "", finding.summary, lines);
+  }
+  return suite.text();
+}
+
+}  // namespace gpuinfo

@@ -1,0 +1,107 @@
+#include <fmt/format.h>
+
+#include <ctime>
+
+#include "render/formats.hpp"
+
+namespace gpuinfo {
+namespace {
+
+using Labels = std::vector<std::pair<std::string, std::string>>;
+
+/// Gauges, each family together and each series once, as the textfile collector demands.
+class Gauges {
+ public:
+  explicit Gauges(std::string command) : command_(std::move(command)) {}
+
+  double& series(const std::string& name, const std::string& help, const Labels& labels) {
+    std::string text = "command=\"" + command_ + '"';
+    for (const auto& [label, value] : labels)
+      text += "," + label + "=\"" +
+              replace_all(replace_all(printable(value), "\\", "\\\\"), "\"", "\\\"") + '"';
+    Family& family = families_["gpuinfo_" + name];
+    family.help = help;
+    return family.series[text];
+  }
+
+  std::string text() const {
+    std::string text;
+    for (const auto& [name, family] : families_) {
+      text += fmt::format("# HELP {0} {1}\n# TYPE {0} gauge\n", name, family.help);
+      for (const auto& [labels, value] : family.series)
+        text += fmt::format("{}{{{}}} {}\n", name, labels, value);
+    }
+    return text;
+  }
+
+ private:
+  struct Family {
+    std::string help;
+    std::map<std::string, double> series;
+  };
+
+  std::string command_;
+  std::map<std::string, Family> families_;
+};
+
+std::string index_label(std::optional<int> device) { return device ? std::to_string(*device) : ""; }
+
+void add_device(const Device& device, Gauges& gauges) {
+  const std::string index = index_label(device.index);
+  gauges.series("device_info", "A device, described by its labels.",
+                {{"device", index},
+                 {"name", device.name},
+                 {"type", name_of(device.type)},
+                 {"uuid", device.uuid.value_or("")},
+                 {"pci_address", device.pci_address.value_or("")},
+                 {"driver_version", device.driver_version().value_or("")}}) = 1;
+  const std::pair<const char*, std::optional<double>> readings[] = {
+      {"memory_bytes", device.memory_bytes},
+      {"memory_used_bytes", device.memory_used_bytes},
+      {"temperature_celsius", device.temperature_celsius},
+      {"power_watts", device.power_watts}};
+  for (const auto& [name, value] : readings) {
+    if (value)
+      gauges.series(std::string("device_") + name, "As read when the run started.",
+                    {{"device", index}}) = *value;
+  }
+}
+
+void add_result(const Result& result, Gauges& gauges) {
+  Labels labels = {{"key", result.key},
+                   {"device", index_label(result.device)},
+                   {"api", result.api ? name_of(*result.api) : ""}};
+  for (const auto& metric : result.metrics.items()) {
+    if (metric.value().is_number())
+      gauges.series("result_" + metric.key(), "The metric of this name in the JSON report.",
+                    labels) = metric.value();
+  }
+  labels.emplace_back("status", name_of(result.status));
+  gauges.series("result_status", "A test's outcome, in its label.", labels) = 1;
+}
+
+}  // namespace
+
+std::string render_prometheus(const Report& report) {
+  Gauges gauges(report.command);
+  for (const Verdict verdict : all_values<Verdict>()) {
+    gauges.series("status", "1 for the run's verdict, 0 for the others.",
+                  {{"status", name_of(verdict)}}) = verdict == report.verdict() ? 1 : 0;
+  }
+  std::tm started{};
+  strptime(report.started_at.c_str(), "%Y-%m-%dT%H:%M:%SZ", &started);
+  gauges.series("start_time_seconds", "When the run started. Alert if it grows old.", {}) =
+      static_cast<double>(timegm(&started));
+  gauges.series("duration_seconds", "How long the run took.", {}) = report.duration_seconds;
+  for (const Device& device : report.devices) add_device(device, gauges);
+  for (const Result& result : report.results) add_result(result, gauges);
+  for (const Finding& finding : report.findings) {
+    gauges.series("findings", "How many findings there are of this id.",
+                  {{"id", finding.id},
+                   {"severity", name_of(finding.severity)},
+                   {"device", index_label(finding.device)}}) += 1;
+  }
+  return gauges.text();
+}
+
+}  // namespace gpuinfo

@@ -1,0 +1,145 @@
+#include "host/files.hpp"
+#include "support/machine.hpp"
+
+namespace gpuinfo::test {
+
+TEST_CASE("check never passes on the CPU unless told to, nor with a faulty device") {
+  Machine machine;
+  machine.add_pocl();
+  machine.report("check", 3);
+  CHECK(finding_ids(machine.report("check --expect-gpus 1", 1)) == Strings{"expectation-failed"});
+  CHECK(result(machine.report("check -d cpu --strict"), "stress.memory").metric("covered_bytes") <=
+        256 * kMiB);
+  machine.add_wrapped_pocl("at=read do=flip");
+  CHECK(machine.gpuinfo("check -d cpu --format line --ignore wrong-result")
+            .out.starts_with("FAIL: stress.fp32"));
+}
+
+TEST_CASE("a passive check creates no context, and a standard one measures bandwidth") {
+  Machine machine;
+  machine.add_wrapped_pocl("bus=0x10 at=clCreateContext do=crash");
+  machine.report("check --level passive --strict");
+  machine.add_wrapped_pocl("bus=0x10");
+  machine.environment["SLURMD_NODENAME"] = "node7";
+  const Report report = machine.report(
+      "check -d 0 --level standard --duration 1 --min "
+      "bandwidth.host_to_device.bytes_per_second=1M");
+  CHECK(result(report, "stress.power").status == Status::pass);
+  CHECK(report.host.slurm_node == "node7");
+}
+
+TEST_CASE("an unusable GPU fails the check, and a broken driver that costs none only warns") {
+  Machine machine;
+  machine.add_wrapped_pocl("bus=0x10");
+  machine.register_icd("gone", "libgone.so");
+  CHECK(machine.report("check").verdict() == Verdict::warn);
+  machine.add_pci_device("0000:20:00.0", "0x10de", "0x030200", "");
+  CHECK(finding(machine.report("check", 1), "gpu-without-driver").severity == Severity::error);
+  machine.report("check -d 0");
+}
+
+TEST_CASE("a GPU that others have filled or hold is skipped") {
+  Machine machine;
+  machine.add_wrapped_pocl("bus=0x10 clCreateContext=-5");
+  machine.install("fake_nvml", "libnvidia-ml.so.1",
+                  GENERATE("compute_mode=3 processes=1", "used=0x3f000000 processes=1"));
+  CHECK(result(machine.report("check", 3), "check").status == Status::skipped);
+}
+
+TEST_CASE("the deadline gives a verdict in spite of a hung driver") {
+  Machine machine;
+  machine.add_wrapped_pocl(std::string("bus=0x10 do=hang at=") +
+                           GENERATE("launch", "clCreateContext"));
+  CHECK(machine.report("check --deadline 3s --timeout 1h", 3).untested_reason ==
+        "the deadline passed");
+}
+
+TEST_CASE("each expectation can be met and can fail") {
+  const auto [met, unmet] = GENERATE(table<std::string, std::string>(
+      {{"--expect-gpus 2", "--expect-gpus 1"},
+       {"--expect-name fake", "--expect-name H100"},
+       {"--expect-api cuda", "--expect-api opencl"},
+       {"--min-memory 16G", "--min-memory 17G"},
+       {"--min-driver 550.9", "--min-driver 550.54.15"},
+       {"--max check.passive.temperature_celsius=41", "--max check.passive.temperature_celsius=40"},
+       {"--min check.passive.temperature_celsius=1", "--max stress.fp32.errors=5"}}));
+  const Machine machine;
+  machine.add_nvidia("gpus=2");
+  machine.report("check --level passive " + met);
+  CHECK(
+      finding(machine.report("check --level passive " + unmet, 1), "expectation-failed").severity ==
+      Severity::error);
+  machine.report("check --level passive --ignore expectation-failed " + unmet);
+}
+
+TEST_CASE("a baseline notices a lost GPU") {
+  const Machine machine;
+  machine.add_nvidia("gpus=2");
+  machine.report("check --level passive -o base.json");
+  machine.report("check --level passive --baseline base.json");
+  machine.add_nvidia("gpus=1");
+  CHECK(contains(
+      finding(machine.report("check --level passive --baseline base.json", 1), "expectation-failed")
+          .summary,
+      "is gone"));
+}
+
+TEST_CASE("a config file sets options, yields to the command line and rejects unknown keys") {
+  const Machine machine;
+  machine.add_nvidia("gpus=2 name=H100");
+  machine.write("a.toml",
+                "\uFEFF# GPU nodes\r\nlevel = \"passive\"\r\nexpect_gpus = 8 # all of "
+                "them\r\nignore = [\"watchdog\", \"opencl-no-drivers\"]\r\nstrict = true\r\n");
+  machine.report("check --config a.toml", 1);
+  machine.report("check --config a.toml --expect-gpus 2");
+  machine.write("b.toml", "[check]\nexpect-gpu = 8\n");
+  const Run unknown = machine.gpuinfo("check --config b.toml");
+  CHECK(unknown.code == 2);
+  CHECK(contains(unknown.err, "expect-gpu"));
+  for (const char* bad : {"--config gone.toml", "--ignore nonsense", "--min nonsense",
+                          "--duration 5m", "--tolerance 0.1"})
+    CHECK(machine.gpuinfo(std::string("check ") + bad).code == 2);
+}
+
+TEST_CASE("JUnit, Prometheus and the line survive a hostile name") {
+  const Machine machine;
+  machine.add_nvidia("\nname=<a b=\"c\">&\\ ]]> \x1b[1m\xff\xef\xbf\xbf é\n");
+  const Run run = machine.gpuinfo("check --level passive --expect-name " +
+                                  replace_all(std::string(40, 'x'), "x", "é") +
+                                  " --format line -o r.xml -o r.prom");
+  CHECK(run.out.size() <= 80);
+  CHECK(valid_utf8(run.out) == run.out);
+  CHECK(contains(machine.read("r.prom"), "gpuinfo_status{command=\"check\",status=\"fail\"} 1\n"));
+  const Run parsed = machine.shell(
+      "/usr/bin/python3 -c 'import junitparser as j; x = j.JUnitXml.fromfile(\"r.xml\"); "
+      "x.update_statistics(); print(x.failures)'");
+  SKIP_UNLESS(parsed.code != 127 && !contains(parsed.err, "No module"),
+              "junitparser is not installed");
+  CHECK(parsed.out == "2\n");
+  SKIP_UNLESS(installed("promtool"), "promtool is not installed");
+  CHECK(words_of(machine.shell("promtool check metrics < r.prom && echo accepted")) == "accepted");
+}
+
+TEST_CASE("the hooks give one line, fail on a hung driver and do not pile up") {
+  SKIP_UNLESS(!source_file("packaging/hooks").empty(), "the source tree is not here");
+  Machine machine;
+  machine.add_pocl();
+  machine.add_nvidia("gpus=1");
+  machine.environment["GPUINFO_LOCK"] = machine.path("lock");
+  machine.environment["GPUINFO_HOOKS"] = source_file("packaging/hooks");
+  const std::string nhc = "die() { echo \"$2\"; }; . \"$GPUINFO_HOOKS/gpuinfo.nhc\"; check_gpuinfo";
+  CHECK(machine.shell(nhc).code == 0);
+  machine.add_nvidia("at=cuInit do=hang");
+  CHECK(machine.shell(nhc).out.starts_with("gpuinfo: FAIL: driver-hung"));
+  CHECK(machine.shell("flock lock \"$GPUINFO_HOOKS/guarded-check.sh\" 4").out ==
+        "UNTESTED: an earlier check is still running\n");
+}
+
+TEST_CASE("check passes a real GPU", "[gpu]") {
+  Machine machine;
+  SKIP_UNLESS(machine.use_real_gpu(), "no NVIDIA GPU");
+  machine.report("check --strict --expect-api cuda -o base.json");
+  machine.report("check --baseline base.json --tolerance 30%");
+}
+
+}  // namespace gpuinfo::test

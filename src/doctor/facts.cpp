@@ -28,6 +28,7 @@ IcdFacts examine_icd(const IcdEntry& entry) {
   IcdFacts icd{entry, may_write(entry.origin) && may_write(parent_folder(entry.origin)),
                find_library(entry.library)};
   icd.probe.vendor = entry.library;
+  icd.file = icd.copies.empty() ? entry.library : icd.copies.front().real_path;
   if (icd.copies.empty()) {
     icd.elsewhere = look_elsewhere(entry.library);
     return icd;
@@ -52,6 +53,7 @@ void examine_icds(Facts& facts) {
     IcdFacts& icd = facts.icds.emplace_back(examine_icd(entry));
     if (const DriverProbe* probe = facts.inventory.probes.find_vendor(entry.library))
       icd.probe = *probe;
+    if (icd.probe.path) icd.file = real_path(*icd.probe.path);
   }
   std::vector<IcdEntry> candidates;
   for (const std::string& library :
@@ -65,7 +67,7 @@ void examine_icds(Facts& facts) {
   for (const IcdEntry& entry : candidates) {
     const IcdFacts icd = examine_icd(entry);
     const auto same = [&icd](const IcdFacts& other) {
-      return other.real_path() == icd.real_path();
+      return other.file == icd.file || other.entry.library == icd.entry.library;
     };
     if (!entry.library.empty() && std::ranges::none_of(facts.icds, same) &&
         std::ranges::none_of(facts.unregistered, same))

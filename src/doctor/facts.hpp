@@ -34,9 +34,8 @@ struct IcdFacts {
   Strings overridden_dependencies;       ///< Those that LD_LIBRARY_PATH supplies.
   DriverProbe probe;                     ///< Of this library alone.
 
-  std::string real_path() const {
-    return copies.empty() ? entry.library : copies.front().real_path;
-  }
+  std::string file;  ///< What the library's name comes to, with links resolved.
+
   bool is_nvidia() const { return contains(entry.library, "nvidia"); }
 };
 

@@ -43,7 +43,8 @@ TEST_CASE("a GPU that others have filled or hold is skipped") {
   machine.add_wrapped_pocl("bus=0x10 clCreateContext=-5");
   machine.install("fake_nvml", "libnvidia-ml.so.1",
                   GENERATE("compute_mode=3 processes=1", "used=0x3f000000 processes=1"));
-  CHECK(result(machine.report("check", 3), "check").status == Status::skipped);
+  const std::string reason = machine.report("check", 3).untested_reason.value();
+  CHECK((contains(reason, "exclusively") || contains(reason, "too little free memory")));
 }
 
 TEST_CASE("the deadline gives a verdict in spite of a hung driver") {

@@ -46,7 +46,7 @@ inline bool due(const std::string& call) {
 
 inline void misbehave() {
   const std::string action = text("do");
-  if (action == "crash") std::raise(SIGSEGV);
+  while (action == "crash") std::raise(SIGSEGV);  // LLVM's handler swallows the first.
   if (action == "abort") std::abort();
   if (action == "exit") std::exit(0);
   if (action == "slow") usleep(static_cast<useconds_t>(number("milliseconds", 1500) * 1000));

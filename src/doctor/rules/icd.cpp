@@ -174,7 +174,7 @@ Causes icd_duplicate(const Facts& facts) {
   Causes causes;
   for (auto icd = facts.icds.begin(); icd != facts.icds.end(); ++icd) {
     const auto first = std::find_if(facts.icds.begin(), icd, [&](const IcdFacts& other) {
-      return other.entry.contents && other.real_path() == icd->real_path();
+      return other.entry.contents && other.file == icd->file;
     });
     if (first == icd || !icd->probe.path) continue;
     const bool shown_twice = facts.loader_rules.is_ocl_icd;
@@ -184,7 +184,7 @@ Causes icd_duplicate(const Facts& facts) {
                        std::string("One OpenCL driver is registered twice") +
                            (shown_twice ? ", so applications see each of its devices twice" : ""),
                        {fmt::format("{} and {} both name {}", first->entry.origin,
-                                    icd->entry.origin, icd->real_path())},
+                                    icd->entry.origin, icd->file)},
                        "Keep one:" + disable_icd(facts.system, *icd)},
                       icd->entry.library});
   }

@@ -1,0 +1,61 @@
+#!/usr/bin/env bash
+# build.sh deb|rpm|tarball: packages the committed tree into dist/.
+# deb needs debhelper, rpm needs rpmbuild, and tarball needs micromamba.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+name=gpuinfo-$(sed -n 's/^project(gpuinfo VERSION \([0-9.]*\).*/\1/p' "$root/CMakeLists.txt")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+mkdir -p "$root/dist"
+git -C "$root" archive --prefix "$name/" -o "$work/$name.tar.gz" HEAD
+tar -C "$work" -xf "$work/$name.tar.gz"
+cd "$work/$name"
+
+build_deb() {
+  cp -r packaging/debian .
+  dpkg-buildpackage --build=binary --no-sign
+  cp ../*.deb "$root/dist/"
+}
+
+build_rpm() {
+  # Off an RPM system, rpmbuild cannot see that the build's dependencies are installed.
+  local options=()
+  [[ -f /etc/debian_version ]] && options=(--nodeps)
+  rpmbuild -bb "${options[@]}" --define "_topdir $work/rpm" --define "_sourcedir $work" packaging/gpuinfo.spec
+  cp "$work"/rpm/RPMS/*/*.rpm "$root/dist/"
+}
+
+# conda-forge has a current compiler that links against glibc 2.28.
+build_tarball() {
+  local tools=${TOOLCHAIN:-$work/tools} machine
+  machine=$(uname -m)
+  local platform=linux-${machine/x86_64/64}
+  [[ -d $tools ]] || micromamba create --yes --prefix "$tools" --channel conda-forge "gxx_$platform" \
+    "sysroot_$platform=2.28" clangxx cmake make cli11 fmt nlohmann_json opencl-headers
+  export PATH=$tools/bin:$PATH
+  # The compiler's own specs would add an RPATH, which could change what a driver loads.
+  "$machine-conda-linux-gnu-g++" -dumpspecs | sed 's/-rpath [^ }]*//g' >"$work/specs"
+  cmake -S . -B build -DCMAKE_CXX_COMPILER="$machine-conda-linux-gnu-g++" -DCMAKE_PREFIX_PATH="$tools" \
+    -DCMAKE_EXE_LINKER_FLAGS="-specs=$work/specs" -DGPUINFO_TESTS=OFF
+  cmake --build build --parallel "$(nproc)"
+  cmake --install build --strip --prefix "$work/stage/$name"
+  cp LICENSE "$work/stage/$name/share/doc/gpuinfo/"
+  check_portable "$work/stage/$name/bin/gpuinfo"
+  tar -C "$work/stage" --owner 0 --group 0 -czf "$root/dist/$name-linux-$machine.tar.gz" "$name"
+}
+
+check_portable() {
+  local problems
+  problems=$(
+    readelf -d "$1" | grep -E 'RPATH|RUNPATH|NEEDED.*(stdc|gcc)'
+    nm -D --defined-only "$1" | grep ' _Z'
+    nm -D "$1" | grep -E 'GLIBC_2\.(29|[3-9][0-9])'
+  ) || true
+  [[ -z $problems ]] || { echo "The binary is not portable: $problems" >&2; exit 1; }
+}
+
+case ${1-} in
+  deb | rpm | tarball) "build_$1" ;;
+  *) echo "usage: packaging/build.sh deb|rpm|tarball" >&2; exit 2 ;;
+esac
+ls "$root/dist"

@@ -10,4 +10,4 @@ git ls-files -z '*.cpp' '*.hpp' '*.cl' '*.h' | xargs -0 clang-format --dry-run -
 git ls-files -z '*.sh' '*.bash' '*.nhc' .ci/run | xargs -0 shellcheck -x
 sed -n 's/^ *"file": "\(.*\)",\{0,1\}$/\1/p' build-dev/compile_commands.json | sort -ru |
   xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy --quiet -p build-dev --config-file .clang-tidy \
-    --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-unused-command-line-argument
+    --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics

@@ -5,8 +5,6 @@ function(add_fake name source)
   target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
   set_target_properties(${name} PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET default
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fakes)
-  # Copies of a fake under several names must not share their settings.
-  target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
   target_link_options(${name} PRIVATE LINKER:-Bsymbolic)
   add_dependencies(gpuinfo_tests ${name})
 endfunction()
@@ -54,3 +52,8 @@ set_target_properties(needy_icd PROPERTIES SKIP_BUILD_RPATH ON)
 
 include(Catch)
 catch_discover_tests(gpuinfo_tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 600)
+
+# Built by scripts/fuzz.sh alone.
+add_executable(fuzz_parsers EXCLUDE_FROM_ALL fuzz/parsers.cpp)
+target_link_libraries(fuzz_parsers PRIVATE gpuinfo_core)
+target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)

@@ -51,8 +51,8 @@ std::vector<LibraryCopy> find_library(const std::string& name) {
        {"/usr/lib/x86_64-linux-gnu/", "/usr/lib/aarch64-linux-gnu/", "/usr/lib64/", "/usr/lib/"})
     consider(system_path(folder + name), false);
   // The linker passes over other architectures.
-  std::ranges::stable_partition(
-      copies, [](const LibraryCopy& copy) { return !copy.elf || copy.elf->native; });
+  std::stable_partition(copies.begin(), copies.end(),
+                        [](const LibraryCopy& copy) { return !copy.elf || copy.elf->native; });
   return copies;
 }
 

@@ -83,7 +83,7 @@ std::string explain_stages(const std::vector<Result>& stages) {
   };
   const auto start = find("maps.start"), init = find("maps.init"), context = find("maps.context"),
              release = find("maps.release");
-  if (std::ranges::max({start, init, context, release}) == stages.end()) return "";
+  if (std::max({start, init, context, release}) == stages.end()) return "";
   const auto growth = [&](auto stage, const char* name) {
     return format_bytes(stage->metric(name).value_or(0) - start->metric(name).value_or(0));
   };

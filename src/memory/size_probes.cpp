@@ -22,10 +22,9 @@ Ceiling LimitProbes::host_ceiling(uint64_t usual_bytes) {
 Ceiling LimitProbes::device_ceiling() {
   const uint64_t usable = station_.usable_bytes();
   const bool display = station_.target().drives_display || station_.capabilities().watchdog;
-  const Ceiling ceiling =
-      with_max_size({usable, display ? "the cap that leaves room for the display"
-                                     : "the cap at the device's free memory"},
-                    usable);
+  Ceiling ceiling = with_max_size({usable, display ? "the cap that leaves room for the display"
+                                                   : "the cap at the device's free memory"},
+                                  usable);
   if (!station_.capabilities().shares_host_memory) return ceiling;
   const Ceiling host = host_ceiling(2 * kGiB);
   return host.bytes <= ceiling.bytes ? host : ceiling;

@@ -63,7 +63,7 @@ std::string row_label(const Result& result, const std::string& family) {
     return fmt::format("{} {}, window {}", result.parameters.value("size", ""),
                        result.parameters.value("type", ""), result.parameters.value("window", 0));
   }
-  const std::string variant =
+  std::string variant =
       result.key.starts_with(family + ".") ? result.key.substr(family.size() + 1) : result.key;
   if (family == "overlap" && result.parameters.contains("queues")) {
     return fmt::format("{}, {}{}", result.parameters.value("host_memory", ""),

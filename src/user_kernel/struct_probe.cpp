@@ -95,8 +95,9 @@ std::optional<Definition> find_definition(const Strings& all, const std::string&
     if (end + 1 >= tokens.size()) break;
     const std::string& tag = tokens[i + 1];
     const Strings alias = {"typedef", tokens[i], tag, name};
-    const bool by_typedef = (i > 0 && tokens[i - 1] == "typedef" && tokens[end + 1] == name) ||
-                            !std::ranges::search(all, alias).empty();
+    const bool by_typedef =
+        (i > 0 && tokens[i - 1] == "typedef" && tokens[end + 1] == name) ||
+        std::search(all.begin(), all.end(), alias.begin(), alias.end()) != all.end();
     if (by_typedef || tag == name)
       return Definition{by_typedef ? name : tokens[i] + " " + name,
                         member_names(tokens.subspan(open + 1, end - open - 1))};

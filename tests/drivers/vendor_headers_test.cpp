@@ -17,6 +17,7 @@
 namespace gpuinfo::test {
 
 /// The size of each argument and of what it points to, which is what the ABI cares about.
+// NOLINTBEGIN(bugprone-sizeof-expression)
 template <typename T>
 std::string argument_shape() {
   if constexpr (requires(T pointer) { sizeof(*pointer); }) {
@@ -25,6 +26,8 @@ std::string argument_shape() {
     return std::to_string(sizeof(T));
   }
 }
+
+// NOLINTEND(bugprone-sizeof-expression)
 
 template <typename Return, typename... Arguments>
 Strings signature_shape(Return (*)(Arguments...)) {

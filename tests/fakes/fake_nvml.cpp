@@ -21,7 +21,8 @@ template <typename T>
 int sensor(const Gpu* gpu, const char* name, long usual, T* value) {
   static long looks = 0;
   if (gpu->instance >= 0) return 3;
-  *value = static_cast<T>(fake::number(name, usual) + (fake::text("rising") == name ? looks++ : 0));
+  const long reading = fake::number(name, usual) + (fake::text("rising") == name ? looks++ : 0);
+  *value = static_cast<T>(reading);
   return fake::enter("sensors");
 }
 

@@ -14,6 +14,8 @@
 #include <map>
 #include <string>
 
+// Hidden, so that copies of a fake under several names do not share their settings.
+#pragma GCC visibility push(hidden)
 namespace fake {
 
 inline const std::map<std::string, std::string>& settings() {
@@ -62,3 +64,4 @@ inline int enter(const std::string& call) {
 }
 
 }  // namespace fake
+#pragma GCC visibility pop

@@ -27,7 +27,9 @@ bool process_remains(const std::string& marker) {
 Json Run::json() const {
   INFO(out << err);
   REQUIRE(Json::accept(out));
-  REQUIRE(schema_violations(out) == Strings{});
+  const Strings violations = schema_violations(out);
+  INFO(join(violations, "\n"));
+  REQUIRE(violations.empty());
   return Json::parse(out);
 }
 

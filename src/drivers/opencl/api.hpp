@@ -36,7 +36,7 @@ struct Driver {
   std::vector<cl_device_id> devices(cl_platform_id platform) const;
 
   std::string path;
-#define GPUINFO_DECLARE(name) Symbol<Api::opencl, decltype(::name)> name{#name};
+#define GPUINFO_DECLARE(name) Symbol<Api::opencl, decltype(::name)> name{#name};  // NOLINT
   GPUINFO_OPENCL_FUNCTIONS(GPUINFO_DECLARE)
 #undef GPUINFO_DECLARE
 

@@ -1,0 +1,71 @@
+// One libFuzzer target for the parsers that gpuinfo has of its own; PARSER chooses which.
+#include <cstdlib>
+#include <map>
+
+#include "bench/bench.hpp"
+#include "check/expectations.hpp"
+#include "compare/compare.hpp"
+#include "compare/report_reader.hpp"
+#include "host/elf.hpp"
+#include "host/icd_registry.hpp"
+#include "host/input_file.hpp"
+#include "memory/footprint.hpp"
+#include "render/formats.hpp"
+#include "report/errors.hpp"
+#include "user_kernel/struct_probe.hpp"
+#include "worker/protocol.hpp"
+
+namespace {
+
+using namespace gpuinfo;
+
+void fuzz_smaps(const std::string& text) {
+  Result result;
+  record_footprint(parse_smaps(text), result);
+}
+
+void fuzz_icd(const std::string& text) {
+  library_in_icd_file(text, {.is_ocl_icd = text.size() % 2 == 0});
+  decode_text(text);
+}
+
+void fuzz_option(const std::string& text) {
+  switch (text.size() % 6) {
+    case 0: parse_size(text); break;
+    case 1: parse_duration(text); break;
+    case 2: Selector(text).matches({}); break;
+    case 3: parse_volume(text, PixelType::u8); break;
+    case 4: parse_threshold(text, true); break;
+    default: parse_work_size(text);
+  }
+}
+
+void fuzz_report(const std::string& text) {
+  ReportSplitter splitter("fuzz", [](SavedReport& saved) {
+    if (saved.report)
+      render_table(compare_reports(*saved.report, *saved.report, kUsualTolerance), {});
+  });
+  if (splitter.feed(text)) splitter.finish();
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const char* bytes, size_t size) {
+  using Parser = void (*)(const std::string&);
+  static const Parser parser = std::map<std::string, Parser>{
+      {"smaps", fuzz_smaps},
+      {"elf", [](const std::string& text) { parse_elf(text); }},
+      {"icd", fuzz_icd},
+      {"option", fuzz_option},
+      {"report", fuzz_report},
+      {"protocol", [](const std::string& text) { MessageReader().feed(text); }},
+      {"struct", [](const std::string& text) {
+         make_struct_probe(text, "T");
+       }}}.at(std::getenv("PARSER"));
+  try {
+    parser({bytes, size});
+  } catch (const UsageError&) {
+    return 0;  // A clear refusal is a right answer.
+  }
+  return 0;
+}

@@ -2,6 +2,7 @@
 
 #include "bench/bench.hpp"
 #include "check/fitness.hpp"
+#include "doctor/diagnosis.hpp"
 #include "report/errors.hpp"
 #include "stress/stress.hpp"
 
@@ -79,10 +80,15 @@ Report check(Request request, const CheckOptions& options) {
   const Inventory& inventory = facts.inventory;
   Report report = survey(inventory, request);
   if (const auto reason = supervision.cut_short()) {
+    report.findings = diagnose_hardware(facts);
+    ignore_findings(options.ignored, report);
     report.untested_reason = reason;
     return report;
   }
-  const std::vector<Target> targets = choose_targets(inventory, request, {"check"}, report);
+  const std::vector<Target> targets = choose_targets(
+      inventory, request,
+      {"check", TargetRules::Cpus::on_request, options.level >= Level::standard && !options.force},
+      report);
   report.findings = fitness_findings(facts, !request.selectors.empty());
   if (!request.selectors.empty())
     std::erase_if(report.findings, [&](const Finding& finding) {

@@ -13,6 +13,7 @@ struct CheckOptions {
   std::optional<double> duration_seconds, deadline_seconds;
   DoctorOptions doctor{.passive = true};
   Expectations expectations;
+  bool force = false;
   Strings ignored;  ///< Finding ids that become `info`.
 };
 

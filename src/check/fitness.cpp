@@ -15,11 +15,9 @@ bool missed(const Facts& facts, const PciGpu& gpu) {
   if (gpu.integrated || facts.system.container ||
       any([&](const KnownDevice& known) { return known.device.pci_address == gpu.address; }))
     return false;
-  // NVML leaves out the GPUs that a cgroup withholds.
   if (gpu.vendor == Vendor::nvidia)
-    return gpu.driver != "nvidia" || !any([](const KnownDevice& known) {
-             return known.find(Api::nvml) || known.find(Api::cuda);
-           });
+    return gpu.driver != "nvidia" ||
+           facts.nvml().devices.size() + facts.cuda().devices.size() == 0 || !facts.gpus_rationed();
   const auto is_gpu = [](const KnownDevice& known) {
     return known.device.is_gpu() && known.usable();
   };
@@ -77,6 +75,10 @@ std::vector<Finding> fitness_findings(const Facts& facts, bool devices_selected)
     if (finding.id == "compute-mode" && finding.severity == Severity::warning)
       finding.severity = Severity::info;
   }
+  std::erase_if(findings, [&](const Finding& finding) {
+    return finding.device && !devices_selected && !mistyped &&
+           hidden_on_purpose(facts.inventory, facts.inventory.devices.at(*finding.device));
+  });
   // These come last, so that the verdict names the cause, and --ignore of the cause still fails.
   findings.insert(findings.end(), unusable.begin(), unusable.end());
   return findings;

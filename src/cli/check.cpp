@@ -57,6 +57,9 @@ void add_check_command(CLI::App& app, Invocation& invocation) {
   add_parsed(
       command, "--deadline", "DURATION", "Give a verdict within this time, whatever happens",
       [options](const std::string& text) { options->deadline_seconds = parse_duration(text); });
+  command.add_flag(
+      "--force", options->force,
+      "At standard and burn-in, also load a GPU that other processes are computing on");
   add_since(command, options->doctor.since_seconds);
   add_expectations(command, options->expectations);
   add_repeated(command, "--ignore", "FINDING-ID", "Count this finding as information only",

@@ -10,6 +10,33 @@
 namespace gpuinfo {
 namespace {
 
+/// Older CLI11 knows neither arrays over several lines nor a comma before the bracket.
+std::string with_one_line_arrays(std::string_view toml) {
+  std::string text;
+  char quote = 0;
+  int depth = 0;
+  for (size_t i = 0; i < toml.size(); ++i) {
+    const char letter = toml[i];
+    if (quote != 0) {
+      if (letter == '\n') throw UsageError("a string lacks its closing quote");
+      if (letter == quote) quote = 0;
+    } else if (letter == '#') {
+      i = std::min(toml.find('\n', i), toml.size()) - 1;
+      continue;
+    } else if (letter == '"' || letter == '\'') {
+      quote = letter;
+    } else if (letter == '[') {
+      ++depth;
+    } else if (letter == ']') {
+      --depth;
+      text.erase(text.find_last_not_of(", \t") + 1);
+    }
+    text += letter == '\n' && depth > 0 ? ' ' : letter;
+  }
+  if (depth != 0 || quote != 0) throw UsageError("a bracket or a quote is not closed");
+  return text;
+}
+
 CLI::Option* option_for(CLI::App& command, const CLI::ConfigItem& item) {
   const std::string name = replace_all(item.name, "_", "-");
   const bool placed = item.parents.empty() || item.parents == Strings{command.get_name()};
@@ -39,8 +66,9 @@ void apply_items(CLI::App& command, const std::vector<CLI::ConfigItem>& items) {
 }  // namespace
 
 void apply_config_file(CLI::App& command, const std::string& path) {
-  std::istringstream text(read_input(path, kMiB));
+  const std::string toml = read_input(path, kMiB);
   try {
+    std::istringstream text(with_one_line_arrays(toml));
     apply_items(command, CLI::ConfigTOML().from_config(text));
   } catch (const std::runtime_error& error) {
     throw UsageError("in '" + path + "': " + error.what());

@@ -43,9 +43,13 @@ class Fleet {
     const Report& report = *saved.report;
     ++reports_;
     if (report.verdict() >= Verdict::fail) report_.findings.push_back(failed_node(report));
+    tested_ |= report.verdict() != Verdict::untested;
     std::map<std::string, int> gpus;
+    std::set<int> counted;
     for (const Device& device : report.devices) {
-      if (device.is_gpu() && !device.parent) ++gpus[device.name];
+      // Reports of work list a MIG GPU's instances, and not the GPU.
+      if (device.is_gpu() && counted.insert(device.parent.value_or(device.index)).second)
+        ++gpus[device.name.substr(0, device.name.find(" MIG "))];
       drivers_[device.name][device.driver_version().value_or("unknown")].insert(*saved.node);
       add_scores(report, device);
     }
@@ -87,6 +91,7 @@ class Fleet {
       });
     }
     judge_gpu_counts();
+    if (!tested_) report_.untested_reason = "no node tested anything";
     return report_;
   }
 
@@ -189,6 +194,7 @@ class Fleet {
   double tolerance_;
   Report report_;
   uint64_t reports_ = 0;
+  bool tested_ = false;
   Strings places_;
   std::set<std::string> heard_from_;
   std::map<std::string, Group> groups_;

@@ -69,8 +69,7 @@ class Comparison {
         add_change("device", later.index, std::nullopt, nullptr, later.name);
     }
     add_change("kernel", std::nullopt, std::nullopt, before_.host.kernel, after_.host.kernel);
-    if (after_.verdict() == Verdict::fail && before_.verdict() != Verdict::fail)
-      report_.findings.push_back(failed_node(after_));
+    if (after_.verdict() == Verdict::fail) report_.findings.push_back(failed_node(after_));
     const size_t changes = report_.results.size();
     report_.results.push_back(
         {.test = "compare",
@@ -89,6 +88,10 @@ class Comparison {
                                " had no later one with the same parameters."});
     if (before_.devices.empty() && after_.devices.empty())
       report_.untested_reason = "neither report has a device";
+    if (compared_ == 0 && unmatched_ > 0)
+      report_.untested_reason = "no measurement was repeated with the same parameters";
+    if (after_.untested_reason)
+      report_.untested_reason = "the new report is untested: " + *after_.untested_reason;
     return report_;
   }
 

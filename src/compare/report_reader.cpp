@@ -22,7 +22,7 @@ std::string parse_report(const std::string& text, SavedReport& saved) {
   const Json json = Json::parse(text, nullptr, false);
   if (json.is_discarded()) return "it is not valid JSON";
   const auto version = json.find("schema_version");
-  if (version == json.end() || !version->is_number_integer() || *version < 1)
+  if (version == json.end() || !version->is_number() || *version < 1)
     return "it is not a gpuinfo report";
   if (*version > kSchemaVersion)
     return fmt::format(

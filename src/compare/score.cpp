@@ -21,7 +21,8 @@ std::optional<Score> score_of(const Result& result) {
     // A plain JSON object sorts its keys, so that their order does not count.
     nlohmann::json parameters = result.parameters.is_object() ? result.parameters : Json::object();
     parameters.erase("seed");
-    return Score{name, *value, result.metric("spread_ratio").value_or(0) + (unsteady ? 0.15 : 0),
+    return Score{name, *value,
+                 std::max(0.0, result.metric("spread_ratio").value_or(0)) + (unsteady ? 0.15 : 0),
                  result.key + " " + (result.api ? name_of(*result.api) : "") + " " + name + " " +
                      parameters.dump()};
   }

@@ -48,4 +48,14 @@ std::vector<Finding> diagnose(const Facts& facts) {
   return findings;
 }
 
+std::vector<Finding> diagnose_hardware(const Facts& facts) {
+  std::vector<Finding> findings;
+  for (const auto rule : {rules::hardware_health, rules::logged_xids}) {
+    for (const Cause& cause : rule(facts)) {
+      if (facts.trials.find_device(cause.finding.device)) findings.push_back(cause.finding);
+    }
+  }
+  return findings;
+}
+
 }  // namespace gpuinfo

@@ -20,6 +20,9 @@ inline const std::string kNvidiaStack = "NVIDIA", kOpenclLoader = "OpenCL",
 /// One finding for each root cause. Pure.
 std::vector<Finding> diagnose(const Facts& facts);
 
+/// What stays true when collecting was cut short: the health counters and the kernel log.
+std::vector<Finding> diagnose_hardware(const Facts& facts);
+
 namespace rules {
 
 // machine.cpp

@@ -43,6 +43,7 @@ Report doctor(const Request& request, const DoctorOptions& options) {
   Report report = facts.trials;
   if (const auto reason = request.supervision.cut_short()) {
     // Half of the facts would lead the rules astray.
+    report.findings = diagnose_hardware(facts);
     report.untested_reason = reason;
     return report;
   }

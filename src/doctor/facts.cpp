@@ -75,13 +75,21 @@ void examine_icds(Facts& facts) {
   }
 }
 
+ptrdiff_t bound_nvidia_gpus(const System& system) {
+  return std::ranges::count(system.gpus, std::optional<std::string>("nvidia"), &PciGpu::driver);
+}
+
 Strings nodes_to_open(const Facts& facts) {
+  const auto listed =
+      std::ranges::count(facts.nvml().devices, std::optional<int>(), &Sighting::instance);
+  const bool some_missing = facts.cuda().devices.empty() ||
+                            (!facts.system.container && listed < bound_nvidia_gpus(facts.system));
   Strings paths;
   if (facts.system.nvidia_module || !facts.nvml().devices.empty())
     paths = {"/dev/nvidiactl", "/dev/nvidia-uvm"};
   for (const std::string& name : list_folder(system_path("/dev"))) {
     // Opening a GPU's own node wakes it, which takes seconds, so that is only done when needed.
-    if (name.starts_with("nvidia") && all_digits(name.substr(6)) && facts.cuda().devices.empty())
+    if (name.starts_with("nvidia") && all_digits(name.substr(6)) && some_missing)
       paths.push_back("/dev/" + name);
     if (name == "kfd") paths.emplace_back("/dev/kfd");
   }
@@ -117,6 +125,13 @@ void start_follow_up_probes(Facts& facts, Supervisor& supervisor) {
 
 }  // namespace
 
+bool Facts::gpus_rationed() const {
+  const auto offered = std::ranges::count_if(nodes, [](const NodeFacts& node) {
+    return node.path.starts_with("/dev/nvidia") && node.of_one_gpu() && !node.refused();
+  });
+  return system.container || offered < bound_nvidia_gpus(system);
+}
+
 Facts collect_facts(const Request& request, const DoctorOptions& options) {
   // In this order: NVIDIA's libraries load modules and make device files when they start.
   Facts facts{options, read_system(), read_memory_limits(), read_logged_xids(),
@@ -134,11 +149,9 @@ Facts collect_facts(const Request& request, const DoctorOptions& options) {
   start_follow_up_probes(facts, crew.supervisor());
   if (!options.passive) {
     Report scratch = facts.trials;
-    for (const Target& target :
-         choose_targets(facts.inventory, request.through_every_api(),
-                        {"doctor.kernel", TargetRules::Cpus::always}, scratch)) {
-      crew.start("trial", {target}, {});
-    }
+    const auto targets = choose_targets(facts.inventory, request.through_every_api(),
+                                        {"doctor.kernel", TargetRules::Cpus::always}, scratch);
+    for (const auto& lanes : one_worker_each(targets)) crew.start("trial", lanes, {});
     facts.trials.results = scratch.results;
   }
   crew.run();

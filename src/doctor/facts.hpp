@@ -22,6 +22,9 @@ struct NodeFacts {
   std::string group;
   bool group_may_use = false;
   GPUINFO_JSON(NodeFacts, path, error, group, group_may_use)
+
+  bool of_one_gpu() const { return std::isdigit(static_cast<unsigned char>(path.back())) != 0; }
+  bool refused() const { return error == EACCES || error == EPERM; }
 };
 
 /// One OpenCL driver, registered or not.
@@ -63,6 +66,8 @@ struct Facts {
   const DriverProbe& cuda() const { return inventory.probes.cuda; }
   const DriverProbe& nvml() const { return inventory.probes.nvml; }
   const DriverProbe& loader() const { return inventory.probes.loader; }
+  /// Whether a container or a cgroup keeps some of the bus's NVIDIA GPUs from this process.
+  bool gpus_rationed() const;
   bool has_nvidia_gpu() const { return !nvml().devices.empty() || system.has(Vendor::nvidia); }
 };
 

@@ -38,7 +38,7 @@ struct Sighting {
   DeviceType type = DeviceType::gpu;
   std::optional<uint64_t> memory_bytes;
   std::optional<int> compute_capability;  ///< Major × 10 + minor.
-  std::optional<int> minor_number;        ///< Of /dev/nvidiaN.
+
   bool mig_enabled = false;
   bool watchdog = false;
   Sensors sensors;
@@ -46,8 +46,8 @@ struct Sighting {
   std::optional<CallFailure> failure;  ///< Why the driver counts this device but cannot reach it.
   Properties properties;
   GPUINFO_JSON(Sighting, api, platform, ordinal, instance, handle, name, vendor, uuid, pci_address,
-               driver_version, type, memory_bytes, compute_capability, minor_number, mig_enabled,
-               watchdog, sensors, peaks, failure)
+               driver_version, type, memory_bytes, compute_capability, mig_enabled, watchdog,
+               sensors, peaks, failure)
 
   /// "cuda:0", "opencl:1:0", "nvml:0" or, for a MIG instance, "nvml:0:2".
   std::string id() const;

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "drivers/cuda/api.hpp"
-#include "drivers/nvml/api.hpp"
+#include "drivers/error_codes.hpp"
 #include "inventory/health.hpp"
 
 namespace gpuinfo {

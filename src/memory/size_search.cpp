@@ -19,7 +19,7 @@ SearchOutcome search_size(Station& station, const Ceiling& ceiling, std::optiona
       return;
     } catch (const DriverError& error) {
       if (!error.failure.out_of_memory()) throw;
-      outcome.refusal = error.failure;
+
       outcome.ended_by = error.what();
     } catch (const WrongResult& wrong) {
       if (!outcome.wrong) outcome.wrong = wrong;

@@ -17,8 +17,8 @@ struct Ceiling {
 struct SearchOutcome {
   uint64_t verified_bytes = 0;
   std::string ended_by;
-  std::optional<CallFailure> refusal;  ///< The latest.
-  std::optional<WrongResult> wrong;    ///< The first.
+
+  std::optional<WrongResult> wrong;  ///< The first.
 };
 
 /// The largest size, to within 1 MiB, for which `verify` returns. It throws DriverError for a size

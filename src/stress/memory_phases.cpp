@@ -111,6 +111,7 @@ void run_transfer_phase(PhaseRun& phase) {
   Station& station = phase.station;
   const uint64_t size = std::min(phase.buffer_size(64 * kMiB, 2),
                                  station.usable_host_bytes() / 2 / kCellBytes * kCellBytes);
+  if (size < kMiB) throw Unsupported{kNoRoom + " on the host"};
   const auto leaving = station.context().allocate(size),
              arriving = station.context().allocate(size);
   auto landed = station.context().pin(size), landing = station.context().pin(size);

@@ -9,6 +9,7 @@ namespace {
 
 /// NVML's power is an average over the last second, so it trails a change of phase.
 constexpr double kSettlingSeconds = 1.2;
+constexpr double kStaleSeconds = 5;
 constexpr double kMarginCelsius = 2, kFallbackLimitCelsius = 95;
 
 }  // namespace
@@ -21,6 +22,8 @@ Monitor::Monitor(const Inventory& inventory, const std::vector<Target>& targets,
     const KnownDevice& known = inventory.devices.at(target.device);
     if (!watched_.try_emplace(target.device, Watched{&known.device, known.sensors}).second)
       continue;
+    if (known.find(Api::nvml) || target.pci_address)
+      watched_.at(target.device).heard_at = Clock::now();
     if (const Access* nvml = known.find(Api::nvml)) {
       sources.push_back({{"device", target.device}, {"nvml", nvml->seen.ordinal}});
     } else if (target.pci_address) {
@@ -50,6 +53,7 @@ void Monitor::enter_phase(int device, const std::string& key) {
 
 void Monitor::take(Watched& watched, const GpuReading& reading) {
   const Sensors& sensors = watched.latest = reading.sensors;
+  watched.heard_at = Clock::now();
   for (const Finding& finding : health_findings(*watched.device, sensors))
     report_once(watched, finding);
   for (const int xid : reading.xids)
@@ -126,6 +130,14 @@ void Monitor::judge(Watched& watched) {
                  {fmt::format("under load it ran generation {} with {} lanes, not {} with {}",
                               link->generation, link->width, best->generation, best->width)},
                  "Reseat the card and any riser, and check the slot's settings in the firmware."});
+  }
+  if (watched.heard_at && seconds_since(*watched.heard_at) > kStaleSeconds) {
+    report_once(watched, {"test-skipped",
+                          Severity::warning,
+                          device,
+                          "Temperature and errors were not watched to the end",
+                          {"the sensors last answered " +
+                           format_seconds(seconds_since(*watched.heard_at)) + " before it"}});
   }
   if (options_.max_temperature_celsius && !watched.latest.temperature_celsius) {
     report_once(watched, {"test-skipped",

@@ -36,6 +36,7 @@ class Monitor {
     std::map<std::string, PhaseReadings> phases;
     std::optional<PcieLink> link_under_load;
     std::set<std::string> reported;
+    std::optional<Clock::time_point> heard_at;  ///< Nothing if it has no sensors to ask.
   };
 
   void take(Watched& watched, const GpuReading& reading);

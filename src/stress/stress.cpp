@@ -13,12 +13,16 @@ namespace {
 std::vector<std::vector<Target>> plan_workers(const std::vector<Target>& targets,
                                               const StressOptions& options) {
   std::vector<std::vector<Target>> workers;
-  for (Target target : targets) {
-    target.sharers = options.contexts *
-                     static_cast<int>(std::ranges::count(targets, target.device, &Target::device));
-    target.host_sharers = options.contexts * static_cast<int>(targets.size());
-    if (workers.empty() || options.isolation == Isolation::process) workers.emplace_back();
-    workers.back().insert(workers.back().end(), options.contexts, target);
+  for (const auto& apart : options.isolation == Isolation::process
+                               ? one_worker_each(targets)
+                               : std::vector<std::vector<Target>>{targets}) {
+    std::vector<Target>& lanes = workers.emplace_back();
+    for (Target target : apart) {
+      target.sharers = options.contexts * static_cast<int>(std::ranges::count(
+                                              targets, target.device, &Target::device));
+      target.host_sharers = options.contexts * static_cast<int>(targets.size());
+      lanes.insert(lanes.end(), options.contexts, target);
+    }
   }
   return workers;
 }

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "drivers/cuda/api.hpp"
+#include "drivers/error_codes.hpp"
 #include "host/files.hpp"
 #include "user_kernel/launch_rules.hpp"
 #include "work/station.hpp"

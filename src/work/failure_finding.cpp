@@ -7,8 +7,8 @@ namespace gpuinfo {
 bool is_allocation(const CallFailure& failure) {
   // OpenCL allocates at first use, and then says so with this code from any call.
   constexpr int kAllocationFailure = -4;
-  return failure.call == "clCreateBuffer" || failure.call == "clCreateImage" ||
-         failure.code == kAllocationFailure;
+  return contains(failure.call, "Alloc") || failure.call == "clCreateBuffer" ||
+         failure.call == "clCreateImage" || failure.code == kAllocationFailure;
 }
 
 Finding failure_finding(const CallFailure& failure, const std::string& activity) {

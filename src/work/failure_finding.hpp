@@ -4,7 +4,7 @@
 
 namespace gpuinfo {
 
-/// Whether an OpenCL call asked for a buffer, so that running out of memory is an ordinary answer.
+/// Whether the call asked for a buffer, so that running out of memory is an ordinary answer.
 bool is_allocation(const CallFailure& failure);
 
 /// `compiler-broken` or `context-failed`, for a call that failed during `activity`.

@@ -24,7 +24,7 @@ void run_station(const Target& target, const std::string& test, Channel& channel
     station.open();
     work(station);
   } catch (const Stopped&) {
-    channel.send("stopped");
+    // What was done has been sent, and the supervisor knows why the rest was not.
   } catch (const LoadError& error) {
     station.fail(start, CallFailure{target.address.api, "dlopen", kMissingSymbol, error.what()});
   } catch (const DriverError& error) {
@@ -159,8 +159,7 @@ void Station::fail(Result& result, const WrongResult& wrong) {
 void Station::fail(Result& result, const CallFailure& failure) {
   // Others may have filled the device. That says nothing against it.
   const bool crowded = device_ && target_.used_bytes > capabilities().memory_bytes / 2;
-  const bool full =
-      failure.out_of_memory() && (crowded || failure.api == Api::cuda || is_allocation(failure));
+  const bool full = failure.out_of_memory() && (crowded || is_allocation(failure));
   result.status = full ? Status::skipped : Status::fail;
   result.reason = (full ? kNoRoom + ": " : "") + failure.describe();
   if (!full) add_finding(failure_finding(failure, result.key));

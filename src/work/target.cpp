@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "drivers/cuda/api.hpp"
+#include "drivers/error_codes.hpp"
 #include "host/files.hpp"
 #include "report/embedded.hpp"
 
@@ -10,7 +10,6 @@ namespace gpuinfo {
 namespace {
 
 constexpr int kOldestCapability = 50;
-constexpr int kExclusiveProcess = 3;
 
 DeviceAddress address_of(const Access& access) {
   return {access.seen.api, access.vendor ? access.vendor_platform : access.seen.platform,
@@ -44,7 +43,7 @@ void take_default_devices(const Inventory& inventory, const TargetRules& rules, 
 std::optional<std::string> why_skipped(const KnownDevice& known, const TargetRules& rules) {
   if (!known.usable()) return "neither CUDA nor OpenCL reaches it; see gpuinfo doctor";
   const int others = known.sensors.compute_processes.value_or(0);
-  if (others > 0 && known.sensors.compute_mode == kExclusiveProcess)
+  if (others > 0 && known.sensors.compute_mode == nvml::kExclusiveMode)
     return "another process holds it exclusively";
   if (others > 0 && rules.skip_busy)
     return "other processes are computing on it; --force runs beside them";
@@ -56,7 +55,8 @@ void add_targets(const KnownDevice& known, const Request& request, std::vector<T
                 .name = known.device.name,
                 .pci_address = known.device.pci_address,
                 .used_bytes = known.sensors.memory_used_bytes,
-                .drives_display = known.sensors.drives_display.value_or(false)};
+                .drives_display = known.sensors.drives_display.value_or(false),
+                .exclusive = known.sensors.compute_mode == nvml::kExclusiveMode};
   std::vector<Api> apis = request.named_apis(known.device);
   if (apis.empty()) {
     const Access* opencl = known.find(Api::opencl);
@@ -87,6 +87,9 @@ void warn_of_crowded_tests(Report& report, int device) {
 bool hidden_on_purpose(const Inventory& inventory, const KnownDevice& known) {
   if (known.usable() || known.lost()) return false;
   const DriverProbe& cuda = inventory.probes.cuda;
+  if (std::ranges::any_of(cuda.devices,
+                          [](const Sighting& seen) { return seen.failure.has_value(); }))
+    return false;
   const bool cuda_works =
       cuda.outcome.finished() && (cuda.started() || cuda.failed_with(cuda::kNoDevice));
   // CUDA shows a process one MIG instance at most.
@@ -119,11 +122,22 @@ std::vector<Target> choose_targets(const Inventory& inventory, const Request& re
   return targets;
 }
 
+std::vector<std::vector<Target>> one_worker_each(const std::vector<Target>& targets) {
+  std::vector<std::vector<Target>> workers;
+  for (const Target& target : targets) {
+    if (workers.empty() || !target.exclusive || workers.back().back().device != target.device)
+      workers.emplace_back();
+    workers.back().push_back(target);
+  }
+  return workers;
+}
+
 void conclude(Report& report, const Supervision& supervision) {
   if (const auto reason = supervision.cut_short()) report.untested_reason = reason;
   std::ranges::stable_sort(report.results, {}, [](const Result& result) {
     return std::pair(result.device, result.api);
   });
+  std::ranges::stable_sort(report.findings, {}, &Finding::device);
   if (report.untested_reason) return;
   std::vector<Finding> skips;
   for (const Device& device : report.devices) {

@@ -17,8 +17,9 @@ struct Target {
   std::optional<std::string> pci_address;
   std::optional<uint64_t> used_bytes;
   bool drives_display = false;
-  int sharers = 1;       ///< How many contexts of this run share the device's memory.
-  int host_sharers = 1;  ///< How many share the host's.
+  bool exclusive = false;  ///< Only one process may have contexts on it.
+  int sharers = 1;         ///< How many contexts of this run share the device's memory.
+  int host_sharers = 1;    ///< How many share the host's.
   GPUINFO_JSON(Target, device, name, address, fallback, pci_address, used_bytes, drives_display,
                sharers, host_sharers)
 
@@ -40,6 +41,9 @@ struct TargetRules {
 /// The others get a skipped result.
 std::vector<Target> choose_targets(const Inventory& inventory, const Request& request,
                                    const TargetRules& rules, Report& report);
+
+/// A worker for each target, but one for all the APIs of a GPU in exclusive mode.
+std::vector<std::vector<Target>> one_worker_each(const std::vector<Target>& targets);
 
 /// Whether the user keeps this GPU from CUDA and OpenCL, while NVML still lists it.
 bool hidden_on_purpose(const Inventory& inventory, const KnownDevice& known);

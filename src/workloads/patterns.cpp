@@ -66,7 +66,7 @@ void PatternTester::verify() {
   if (count.first) throw_mismatch(count.unproven, *count.first, checked_);
   if (count.unproven > 0) {
     throw WrongResult{.errors = count.unproven,
-                      .summary = "the device did not do the work that it was given",
+                      .summary = "the device gave no proof that it did all the work",
                       .evidence = {fmt::format("its count of checked 16-byte cells is off by {}",
                                                count.unproven)}};
   }

@@ -93,6 +93,10 @@ TEST_CASE("a config file sets options, yields to the command line and rejects un
                 "them\r\nignore = [\"watchdog\", \"opencl-no-drivers\"]\r\nstrict = true\r\n");
   machine.report("check --config a.toml", 1);
   machine.report("check --config a.toml --expect-gpus 2");
+  machine.write("c.toml",
+                "level = 'passive'\nexpect-api = [\n  \"cuda\", # first\n  \"opencl\",\n]\n");
+  CHECK(finding(machine.report("check --config c.toml", 1), "expectation-failed")
+            .summary.starts_with("Expected opencl"));
   machine.write("b.toml", "[check]\nexpect-gpu = 8\n");
   const Run unknown = machine.gpuinfo("check --config b.toml");
   CHECK(unknown.code == 2);

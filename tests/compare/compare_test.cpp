@@ -39,6 +39,8 @@ TEST_CASE("compare fails on a lost device or a regression, and only lists other 
   CHECK(finding(compared(1), "slow-device").device == 1);
   later.results[1].parameters["contexts"] = 4;
   CHECK(compared(0).findings.empty());
+  later.untested_reason = "the deadline passed";
+  CHECK(compared(3).findings.empty());
   later = node_report("a", 1);
   CHECK(finding_ids(compared(1)) == Strings{"device-missing"});
 }

@@ -111,6 +111,21 @@ TEST_CASE("each setting and counter of a GPU gives its finding, and normal ones 
   CHECK(join(ids, " ") == id);
 }
 
+TEST_CASE("a GPU that only the bus shows fails the check, unless its device file is withheld") {
+  Machine machine;
+  add_nvidia_machine(machine, "order=0", "order=0");
+  machine.shell("rm vendors/nvidia-opencl.icd");
+  CHECK(finding_ids(passive_check(machine)) == Strings{"gpu-unusable"});
+  machine.shell("rm root/dev/nvidia1");
+  CHECK(passive_check(machine).verdict() == Verdict::pass);
+}
+
+TEST_CASE("a fault that was seen outranks the deadline") {
+  const Machine machine;
+  machine.add_nvidia("uncorrected=1", "at=cuInit do=hang");
+  CHECK(finding_ids(machine.report("check --deadline 2s", 1)) == Strings{"ecc-errors"});
+}
+
 TEST_CASE("a different order of GPUs is information") {
   Machine machine;
   machine.add_pocl();

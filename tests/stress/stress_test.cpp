@@ -122,6 +122,13 @@ TEST_CASE("the monitor reports what the sensors show") {
   if (code == 0) CHECK(result(report, "stress.transfer").metric("power_watts") == 70);
 }
 
+TEST_CASE("sensors that fall silent are a warning") {
+  Machine machine;
+  machine.add_wrapped_pocl("bus=0x10");
+  machine.install("fake_nvml", "libnvidia-ml.so.1", "at=sensors do=hang after=30");
+  CHECK(finding_ids(machine.report("stress --phase int --duration 7")) == Strings{"test-skipped"});
+}
+
 TEST_CASE("a GPU that others compute on is skipped unless forced") {
   Machine machine;
   machine.add_wrapped_pocl("bus=0x10");

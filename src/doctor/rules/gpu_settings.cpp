@@ -6,7 +6,7 @@
 
 #include "doctor/diagnosis.hpp"
 #include "doctor/fixes.hpp"
-#include "drivers/cuda/api.hpp"
+#include "drivers/error_codes.hpp"
 
 namespace gpuinfo::rules {
 namespace {
@@ -83,11 +83,10 @@ Causes visible_devices(const Facts& facts) {
 }
 
 Causes compute_mode(const Facts& facts) {
-  constexpr int kProhibited = 2, kExclusive = 3;
   Causes causes;
   for (const KnownDevice& known : facts.inventory.devices) {
-    const bool prohibited = known.sensors.compute_mode == kProhibited;
-    if (!prohibited && (known.sensors.compute_mode != kExclusive ||
+    const bool prohibited = known.sensors.compute_mode == nvml::kProhibitedMode;
+    if (!prohibited && (known.sensors.compute_mode != nvml::kExclusiveMode ||
                         known.sensors.compute_processes.value_or(0) == 0))
       continue;
     causes.push_back(

@@ -6,7 +6,7 @@
 
 #include "doctor/diagnosis.hpp"
 #include "doctor/fixes.hpp"
-#include "drivers/cuda/api.hpp"
+#include "drivers/error_codes.hpp"
 
 namespace gpuinfo::rules {
 namespace {
@@ -113,9 +113,8 @@ Causes device_permission(const Facts& facts) {
     bool a_gpu_opens = false;
     for (const NodeFacts& node : facts.nodes) {
       if (node.path.starts_with("/dev/nvidia") != nvidia) continue;
-      const bool one_gpu = std::isdigit(static_cast<unsigned char>(node.path.back())) != 0;
-      a_gpu_opens |= one_gpu && node.error == 0;
-      if (node.error != EACCES && node.error != EPERM) continue;
+      a_gpu_opens |= node.of_one_gpu() && node.error == 0;
+      if (!node.refused()) continue;
       cause.finding.evidence.push_back(fmt::format("open({}): {}; its group is {}", node.path,
                                                    std::strerror(node.error), node.group));
       if (!cause.finding.fix || node.error == EACCES)

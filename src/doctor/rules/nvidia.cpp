@@ -5,8 +5,7 @@
 
 #include "doctor/diagnosis.hpp"
 #include "doctor/fixes.hpp"
-#include "drivers/cuda/api.hpp"
-#include "drivers/nvml/api.hpp"
+#include "drivers/error_codes.hpp"
 
 namespace gpuinfo::rules {
 namespace {

@@ -96,6 +96,9 @@ Causes failed_starts(const Facts& facts) {
     if (probe->failure && (expected || !found_no_gpu(*probe)))
       add(probe->library(), *probe->failure, kNvidiaStack);
   }
+  for (const Sighting& seen : facts.cuda().devices) {
+    if (seen.failure) add(seen.id(), *seen.failure, kNvidiaStack);
+  }
   if (facts.loader().failure) add(facts.loader().library(), *facts.loader().failure, kOpenclLoader);
   for (const IcdFacts& icd : facts.icds) {
     if (icd.probe.failure) add(icd.probe.library(), *icd.probe.failure, part_of(icd));
@@ -185,9 +188,9 @@ Causes logged_xids(const Facts& facts) {
     Finding finding = xid_finding(
         xid.number, known == devices.end() ? std::nullopt : std::optional(known->device.index),
         format_seconds(std::max(0.0, xid.age_seconds)) + " ago: " + xid.line);
-    // A container reads the host's log, which is also about other people's GPUs.
+    // The log is the host's, and may be about other people's GPUs.
     if (xid.age_seconds > facts.options.since_seconds ||
-        (known == devices.end() && facts.system.container))
+        (known == devices.end() && !facts.nvml().devices.empty() && facts.gpus_rationed()))
       finding.severity = Severity::info;
     causes.push_back({finding, fmt::format("Xid {}", xid.number)});
   }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "drivers/error_codes.hpp"
 #include "drivers/library.hpp"
 
 struct CUctx_st;
@@ -23,11 +24,6 @@ using Address = unsigned long long;
 struct Uuid {
   unsigned char bytes[16];
 };
-
-constexpr int kOutOfMemory = 2, kNotInitialized = 3, kStubLibrary = 34, kDeviceUnavailable = 46,
-              kNoDevice = 100, kInvalidDevice = 101, kUnsupportedPtxVersion = 222,
-              kSystemNotReady = 802, kSystemDriverMismatch = 803, kCompatNotSupported = 804,
-              kUnknown = 999;
 
 enum Attribute {
   kMaxThreadsPerBlock = 1,

@@ -1,6 +1,7 @@
 // The part of NVML that gpuinfo calls. A test holds it against nvml.h.
 #pragma once
 
+#include "drivers/error_codes.hpp"
 #include "drivers/library.hpp"
 
 struct nvmlDevice_st;
@@ -33,8 +34,6 @@ struct EventData {
   unsigned gpu_instance, compute_instance;
 };
 
-constexpr int kNotSupported = 3, kNoPermission = 4, kInsufficientSize = 7, kDriverNotLoaded = 9,
-              kGpuIsLost = 15, kResetRequired = 16, kVersionMismatch = 18;
 constexpr unsigned kMemoryV2Version = sizeof(MemoryV2) | 2U << 24;
 constexpr int kGraphicsClock = 0, kMultiprocessorClock = 1, kMemoryClock = 2;
 constexpr int kCoreSensor = 0, kShutdownThreshold = 0, kSlowdownThreshold = 1;

@@ -20,7 +20,7 @@ void identify(Gpu& gpu, Sighting& seen, Detail detail) {
     if (const auto pci = gpu.get<PciInfo>(driver.nvmlDeviceGetPciInfo_v3)) {
       seen.pci_address = pci_address(pci->domain, pci->bus, pci->device, 0);
     }
-    seen.minor_number = gpu.get(driver.nvmlDeviceGetMinorNumber);
+
     seen.mig_enabled = gpu.one_of<2>(driver.nvmlDeviceGetMigMode, 0).value_or(0) != 0;
   }
   seen.failure = gpu.lost;

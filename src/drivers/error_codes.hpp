@@ -1,0 +1,15 @@
+// The codes that gpuinfo acts on.
+#pragma once
+
+namespace gpuinfo::cuda {
+constexpr int kOutOfMemory = 2, kNotInitialized = 3, kStubLibrary = 34, kDeviceUnavailable = 46,
+              kNoDevice = 100, kInvalidDevice = 101, kUnsupportedPtxVersion = 222,
+              kSystemNotReady = 802, kSystemDriverMismatch = 803, kCompatNotSupported = 804,
+              kUnknown = 999;
+}  // namespace gpuinfo::cuda
+
+namespace gpuinfo::nvml {
+constexpr int kNotSupported = 3, kNoPermission = 4, kInsufficientSize = 7, kDriverNotLoaded = 9,
+              kGpuIsLost = 15, kResetRequired = 16, kVersionMismatch = 18;
+constexpr int kProhibitedMode = 2, kExclusiveMode = 3;
+}  // namespace gpuinfo::nvml

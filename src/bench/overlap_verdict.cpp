@@ -64,7 +64,7 @@ Strings overlap_verdict(const OverlapTimes& pageable, const OverlapTimes& pinned
                     format_seconds(best_of(pageable)), format_seconds(pageable.copies_alone),
                     format_seconds(pinned.copies_alone)));
   } else {
-    verdict.emplace_back("Pinned memory gains nothing on this device.");
+    verdict.emplace_back("Pinned memory is no clear gain on this device.");
   }
   return verdict;
 }

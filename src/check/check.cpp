@@ -46,13 +46,14 @@ Result passive_result(const KnownDevice& known, const Report& report) {
                             {"corrected_errors", sensors.corrected_errors},
                             {"uncorrected_errors", sensors.uncorrected_errors}},
                 .details = {{"remark", sensors.uncorrected_errors || sensors.throttle_reasons
-                                           ? "drivers and health counters"
-                                           : "drivers; it has no health counters"}}};
+                                           ? "its drivers and health counters are sound"
+                                           : "its drivers are sound; it has no health counters"}}};
   const auto fault = std::ranges::find_if(report.findings, [&](const Finding& finding) {
     return finding.device == result.device && finding.severity == Severity::error;
   });
   if (fault != report.findings.end() || !known.usable()) {
     result.status = fault != report.findings.end() ? Status::fail : Status::skipped;
+    result.details.clear();
     result.reason =
         fault != report.findings.end() ? fault->summary : "neither CUDA nor OpenCL reaches it";
   }

@@ -55,7 +55,9 @@ class Judge {
                     threshold.is_minimum ? "least" : "most",
                     format_metric(metric, threshold.value)),
         [&](const Device& device) {
-          std::optional<std::string> found = "it was not measured; a higher --level measures more";
+          std::optional<std::string> found =
+              "it was not measured: a report made with --json shows the keys and metrics of this "
+              "--level";
           for (const Result& result : report_.results) {
             const auto value = result.metric(metric);
             if (result.device != device.index ||

@@ -50,7 +50,7 @@ void add_check_command(CLI::App& app, Invocation& invocation) {
                     "Answer a scheduler's hook, beside running jobs."}});
   add_choice(command, "--level", options->level,
              "passive makes no context; quick (default) adds a short verified test; standard adds "
-             "bandwidth and a minute of stress; burn-in, an hour");
+             "bandwidth and 50 s of stress; burn-in, an hour");
   add_parsed(
       command, "--duration", "DURATION", "How long standard or burn-in stresses",
       [options](const std::string& text) { options->duration_seconds = parse_duration(text); });

@@ -1,6 +1,7 @@
 #include "cli/command_line.hpp"
 
 #include "cli/help_formatter.hpp"
+#include "cli/suggestion.hpp"
 
 namespace gpuinfo {
 namespace {
@@ -65,6 +66,16 @@ void CommandLine::parse(int argc, char** argv) {
     invocation.text = [this] { return app.help(); };
   } catch (const CLI::CallForVersion& version) {
     invocation.text = [line = std::string(version.what())] { return line + "\n"; };
+  } catch (const CLI::ExtrasError& error) {
+    const CLI::App& command = innermost_command(app);
+    throw UsageError(app.remaining(true).empty()
+                         ? error.what()
+                         : explain_unexpected(command, app.remaining(true).front()));
+  } catch (const CLI::ArgumentMismatch& error) {
+    throw UsageError(split(error.what(), ": ").front() +
+                     " needs one value; see: " + command_path(innermost_command(app)) + " --help");
+  } catch (const CLI::RequiredError&) {
+    throw UsageError("usage: " + command_usage(innermost_command(app)));
   } catch (const CLI::ParseError& error) {
     throw UsageError(std::string(error.what()) + "; see: " + command_path(innermost_command(app)) +
                      " --help");

@@ -57,8 +57,7 @@ std::string format_help(const CLI::App* command, const std::string& /*name*/,
     draw_entry(option_synopsis(*option), option->get_description(), page);
   if (command->get_parent()) {
     page.gap();
-    page.paragraph(
-        "The shared options, such as --device, --json and --output, are in: gpuinfo --help");
+    page.paragraph("For --device, --json and the other shared options, see: gpuinfo --help");
   }
   page.gap();
   for (const std::string& line : split(command->get_footer(), "\n")) {

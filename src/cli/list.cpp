@@ -26,7 +26,7 @@ void add_list_command(CLI::App& app, Invocation& invocation) {
   auto* tree = command.add_flag("--platforms", view.platform_tree,
                                 "Show the platform and device tree, empty platforms included");
   add_repeated(command, "--fields", "NAME,...",
-               "Columns to show: " + join(device_field_names(), ", "),
+               "Columns of the table or CSV: " + join(device_field_names(), ", "),
                [&view](const std::string& name) {
                  device_fields({name});
                  view.fields.push_back(name);

@@ -11,6 +11,15 @@ namespace {
 
 std::vector<Note> remarks_on(const Facts& facts) {
   std::vector<Note> notes;
+  const auto& devices = facts.inventory.devices;
+  if (!devices.empty() && std::ranges::none_of(devices, [](const KnownDevice& known) {
+        return known.device.is_gpu();
+      })) {
+    notes.push_back(
+        {facts.system.gpus.empty()
+             ? "No GPU was found, and none is on the PCI bus: only the CPU computes here."
+             : "No driver offers the GPU on the PCI bus: only the CPU computes here."});
+  }
   const OpenclView& opencl = facts.inventory.opencl;
   const auto gpu = std::ranges::find(opencl.devices, DeviceType::gpu,
                                      [](const Access& access) { return access.seen.type; });

@@ -105,9 +105,10 @@ std::string explain_footprint(const Result& result) {
     return format_bytes(result.metric(name).value_or(0));
   };
   return fmt::format(
-      "The process has {} of address space, of which {} is only reserved: nothing can touch it, "
-      "and it costs no memory. {}",
-      size("virtual_bytes"), size("reserved_bytes"),
+      "The process has {} of address space{}. {}", size("virtual_bytes"),
+      result.metric("reserved_bytes") > 0
+          ? ", of which " + size("reserved_bytes") + " is only reserved, and costs no memory"
+          : "",
       result.metric("resident_bytes")
           ? size("resident_bytes") + " is real, resident memory."
           : "How much of the rest is real only smaps can tell, not maps.");

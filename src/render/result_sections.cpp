@@ -48,7 +48,7 @@ std::vector<ResultTable> result_tables() {
           {"stress",
            "Phase",
            {{"Rate", {"cycle_seconds", "bytes_per_second", "operations_per_second"}},
-            {"Checked", {"operations_checked"}},
+            {"Ops checked", {"operations_checked"}},
             {"Errors", {"errors"}},
             {"Power", {"power_watts"}},
             {"Temp", {"temperature_celsius"}},
@@ -111,11 +111,13 @@ void draw_result_table(const ResultTable& table, const std::vector<const Result*
 void for_each_subject(const Report& report, Page& page,
                       const std::function<void(std::vector<const Result*>)>& draw) {
   for (auto first = report.results.begin(); first != report.results.end();) {
-    const Result& head = *first;
-    std::vector<const Result*> results;
-    for (; first != report.results.end() && first->device == head.device && first->api == head.api;
-         ++first)
-      results.push_back(&*first);
+    std::vector<const Result*> results = {&*first++};
+    // What is about a device as a whole goes with its first API.
+    while (
+        first != report.results.end() && first->device == results.back()->device &&
+        (first->api == results.back()->api || (!results.back()->api && report.command == "check")))
+      results.push_back(&*first++);
+    const Result& head = *results.back();
     if (head.device) page.heading(device_title(report, head.device, head.api));
     draw(results);
     for (const Note& note : report.notes) {
@@ -130,6 +132,8 @@ void for_each_subject(const Report& report, Page& page,
 
 void draw_results(const Report& report, Page& page) {
   for_each_subject(report, page, [&page](std::vector<const Result*> results) {
+    // This one only counts what was compared, and the verdict says that.
+    std::erase_if(results, [](const Result* result) { return result->key == "compare"; });
     for (const ResultTable& table : result_tables()) {
       const auto in_family = [&](const Result* result) {
         return result->test.starts_with(table.family);

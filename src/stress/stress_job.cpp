@@ -23,7 +23,9 @@ class StressRun {
         phases_.push_back(phase);
         weight_left_ += phase.weight;
       } catch (const Unsupported& unsupported) {
-        station_.attempt(test_of(phase), test_of(phase), [&](Result&) { throw unsupported; });
+        phases_.push_back({phase.name, 0, false, {}, [unsupported](PhaseRun&) {
+                             throw Unsupported(unsupported);
+                           }});
       }
     }
     usable_bytes_ = station_.usable_bytes();
@@ -44,8 +46,8 @@ class StressRun {
   static std::string test_of(const Phase& phase) { return std::string("stress.") + phase.name; }
 
   void run_phase(const Phase& phase) {
-    const double seconds =
-        std::max(0.0, Seconds(end_ - Clock::now()).count()) * phase.weight / weight_left_;
+    const double seconds = std::max(0.0, Seconds(end_ - Clock::now()).count()) * phase.weight /
+                           std::max(weight_left_, 1.0);
     weight_left_ -= phase.weight;
     station_.reproduce_with = reproduction(phase, seconds);
     station_.attempt(test_of(phase), test_of(phase), [&](Result& result) {

@@ -36,9 +36,10 @@ class KernelInspection {
       result.parameters = {{"file", options_.path}, {"options", options_.options}};
       if (const auto program = build(source_, "The source does not build", result))
         kernels = program->describe_kernels();
-      if (kernels) check_name(*kernels, result);
+      if (kernels) result.metrics["kernels"] = kernels->size();
     });
     if (!kernels) return;
+    check_name(*kernels);
     for (const KernelFacts& kernel : *kernels) {
       if (options_.name.value_or(kernel.name) != kernel.name) continue;
       station_.attempt("kernel.function", "kernel.function." + kernel.name,
@@ -70,8 +71,7 @@ class KernelInspection {
     } catch (const DriverError& error) {
       result.metrics["build_seconds"] = seconds_since(start);
       result.details["log"] = bounded_log(error.failure.log);
-      Finding finding{"build-failed", Severity::error, std::nullopt,
-                      complaint,      {error.what()},  "Correct what the log above names."};
+      Finding finding{"build-failed", Severity::error, std::nullopt, complaint, {error.what()}};
       const Strings lines = split(result.details["log"].get<std::string>(), "\n");
       const auto first_error = std::ranges::find_if(lines, [](const std::string& line) {
         return contains(line, "error") || contains(line, "fatal");
@@ -91,21 +91,20 @@ class KernelInspection {
     }
   }
 
-  void check_name(const std::vector<KernelFacts>& kernels, Result& result) {
-    result.metrics["kernels"] = kernels.size();
+  void check_name(const std::vector<KernelFacts>& kernels) {
     Strings names;
     for (const KernelFacts& kernel : kernels) names.push_back(kernel.name);
     const bool launching = !options_.global.empty() || !options_.local.empty();
     if (options_.name ? std::ranges::count(names, *options_.name) > 0
                       : !launching || !names.empty())
       return;
-    reject(result,
-           {"launch-invalid",
-            Severity::error,
-            std::nullopt,
-            options_.name ? "There is no kernel named " + *options_.name
-                          : "There is no kernel to launch",
-            {"the program's kernels are: " + (names.empty() ? "none" : join(names, ", "))}});
+    station_.add_finding(
+        {"launch-invalid",
+         Severity::error,
+         std::nullopt,
+         options_.name ? "There is no kernel named " + *options_.name
+                       : "There is no kernel to launch",
+         {"the program's kernels are: " + (names.empty() ? "none" : join(names, ", "))}});
   }
 
   void judge(const KernelFacts& kernel, Result& result) {
@@ -131,7 +130,7 @@ class KernelInspection {
     }
     if (!broken.empty())
       reject(result, {"launch-invalid", Severity::error, std::nullopt,
-                      kernel.name + " cannot be launched so on this device", broken});
+                      kernel.name + " breaks this device's launch rules", broken});
   }
 
   void measure_layout(const KernelOptions::StructProbe& probe, Result& result) {

@@ -7,8 +7,8 @@ namespace gpuinfo {
 void Crew::start(const std::string& job, const std::vector<Target>& targets, const Json& options) {
   std::vector<Member*> lanes;
   for (const Target& target : targets) {
-    const ProgressRow row{fmt::format("{} {:.24}", target.device, valid_utf8(target.name)), 0,
-                          "starting"};
+    const ProgressRow row{fmt::format("Device {} ({})", target.device, name_of(target.address.api)),
+                          0, "starting"};
     lanes.push_back(&members_.emplace_back(Member{target, nullptr, row}));
   }
   Worker& worker = supervisor_.start(

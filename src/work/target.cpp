@@ -52,7 +52,7 @@ std::optional<std::string> why_skipped(const KnownDevice& known, const TargetRul
 
 void add_targets(const KnownDevice& known, const Request& request, std::vector<Target>& targets) {
   Target target{.device = known.device.index,
-                .name = known.device.name,
+
                 .pci_address = known.device.pci_address,
                 .used_bytes = known.sensors.memory_used_bytes,
                 .drives_display = known.sensors.drives_display.value_or(false),

@@ -11,7 +11,6 @@ inline const std::string kNoRoom = "too little free memory";
 /// A device to run work on, through one API.
 struct Target {
   int device = 0;
-  std::string name;
   DeviceAddress address;
   std::optional<DeviceAddress> fallback;  ///< For when CUDA cannot load the kernels.
   std::optional<std::string> pci_address;
@@ -20,8 +19,8 @@ struct Target {
   bool exclusive = false;  ///< Only one process may have contexts on it.
   int sharers = 1;         ///< How many contexts of this run share the device's memory.
   int host_sharers = 1;    ///< How many share the host's.
-  GPUINFO_JSON(Target, device, name, address, fallback, pci_address, used_bytes, drives_display,
-               sharers, host_sharers)
+  GPUINFO_JSON(Target, device, address, fallback, pci_address, used_bytes, drives_display, sharers,
+               host_sharers)
 
   /// The options that pick this target again.
   std::string selector() const {

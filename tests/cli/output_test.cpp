@@ -14,6 +14,13 @@ TEST_CASE("bad usage is one line on stderr and exit 2") {
   CHECK(split(run.err, "\n").size() == 1);
 }
 
+TEST_CASE("a near miss gets a suggestion") {
+  const Machine machine;
+  CHECK(contains(machine.gpuinfo("stress --duraton 2").err, "did you mean --duration?"));
+  CHECK(contains(machine.gpuinfo("bench medain").err, "did you mean median?"));
+  CHECK(contains(machine.gpuinfo("show 0").err, "did you mean -d 0?"));
+}
+
 TEST_CASE("outputs take the format of their extension, before or after the command") {
   const Machine machine;
   machine.add_nvidia("gpus=1");

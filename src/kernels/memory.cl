@@ -30,26 +30,37 @@ INLINE void write_cells(global uint4* cells, uint start, uint stride, uint count
   }
 }
 
+INLINE uint any_bits(uint4 cell) { return cell.x | cell.y | cell.z | cell.w; }
+
+INLINE void record_cell(global uint* tally, ulong cell, uint4 wrong, uint pattern, uint key) {
+  const uint word = wrong.x ? 0 : wrong.y ? 1 : wrong.z ? 2 : 3;
+  const uint flipped = wrong.x ? wrong.x : wrong.y ? wrong.y : wrong.z ? wrong.z : wrong.w;
+  record_mismatch(tally, cell * 4 + word, pattern_word(cell, word, pattern, key) ^ flipped);
+}
+
+#define FOR_EACH_OF_BATCH \
+  UNROLLED for (uint i = 0, at = start; i < kLoadsInFlight; ++i, at += stride)
+
 INLINE uint check_cells(global uint4* cells, uint start, uint stride, uint count, ulong base,
                         uint pattern, uint key, uint invert, global uint* tally) {
   uint matched = 0;
   _Pragma("unroll 1") for (uint batch = 0; batch < kCellsPerItem / kLoadsInFlight && start < count;
                            ++batch, start += kLoadsInFlight * stride) {
-    uint4 found[kLoadsInFlight];
-    UNROLLED for (uint i = 0, at = start; i < kLoadsInFlight; ++i, at += stride) found[i] =
-        cells[at < count ? at : start];
-    UNROLLED for (uint i = 0, at = start; i < kLoadsInFlight; ++i, at += stride) {
+    // No branch comes between the loads, so that they are all in flight at once. Past the end, the
+    // first cell stands in.
+    uint4 wrong[kLoadsInFlight];
+    uint any_wrong = 0;
+    FOR_EACH_OF_BATCH wrong[i] = cells[at < count ? at : start];
+    FOR_EACH_OF_BATCH {
+      wrong[i] ^= pattern_cell(base + (at < count ? at : start), pattern, key);
+      any_wrong |= any_bits(wrong[i]);
+      matched += at < count && any_bits(wrong[i]) == 0;
+    }
+    if (!any_wrong && !invert) continue;
+    FOR_EACH_OF_BATCH {
       if (at >= count) continue;
-      const uint4 expected = pattern_cell(base + at, pattern, key), wrong = found[i] ^ expected;
-      if (invert) cells[at] = ~expected;
-      if ((wrong.x | wrong.y | wrong.z | wrong.w) == 0) {
-        ++matched;
-        continue;
-      }
-      const uint word = wrong.x ? 0 : wrong.y ? 1 : wrong.z ? 2 : 3;
-      const uint flipped = wrong.x ? wrong.x : wrong.y ? wrong.y : wrong.z ? wrong.z : wrong.w;
-      record_mismatch(tally, (base + at) * 4 + word,
-                      pattern_word(base + at, word, pattern, key) ^ flipped);
+      if (any_bits(wrong[i])) record_cell(tally, base + at, wrong[i], pattern, key);
+      if (invert) cells[at] = ~pattern_cell(base + at, pattern, key);
     }
   }
   return matched;

@@ -78,22 +78,24 @@ Machine::Machine() : folder_(fs::temp_directory_path() / "gpuinfo-test-XXXXXX") 
   for (const char* name : {"vendors", "lib", "root/proc", "root/dev"})
     fs::create_directories(path(name));
   fs::create_symlink("/proc/meminfo", path("root/proc/meminfo"));
-  environment = {
-      {"OCL_ICD_VENDORS", path("vendors")},
-      {"OCL_ICD_FILENAMES", std::nullopt},
-      {"LD_LIBRARY_PATH", path("lib")},
-      {"GPUINFO_SYSROOT", path("root")},
-      {"PATH", built("") + ":" + environment_variable("PATH").value_or("")},
-      {"POCL_CACHE_DIR",
-       environment_variable("POCL_CACHE_DIR").value_or(built("tests/pocl-cache"))},
-      {"POCL_MEMORY_LIMIT", "1"},
-      {"ASAN_OPTIONS", "protect_shadow_gap=0:allocator_may_return_null=1:verify_asan_link_order=0"},
-      {"COLUMNS", "80"},
-      {"CUDA_VISIBLE_DEVICES", std::nullopt},
-      {"SUDO_USER", std::nullopt},
-      {"CONDA_PREFIX", std::nullopt},
-      {"NO_COLOR", std::nullopt},
-      {"GPUINFO_TEST_FOLDER", folder_}};
+  environment = {{"OCL_ICD_VENDORS", path("vendors")},
+                 {"OCL_ICD_FILENAMES", std::nullopt},
+                 {"LD_LIBRARY_PATH", path("lib")},
+                 {"GPUINFO_SYSROOT", path("root")},
+                 {"PATH", built("") + ":" + environment_variable("PATH").value_or("")},
+                 {"POCL_CACHE_DIR",
+                  environment_variable("POCL_CACHE_DIR").value_or(built("tests/pocl-cache"))},
+                 {"POCL_MEMORY_LIMIT", "1"},
+                 // PoCL's LLVM swaps a thread's signal stack for one that ASan then fails to unmap.
+                 {"ASAN_OPTIONS",
+                  "protect_shadow_gap=0:allocator_may_return_null=1:verify_asan_link_order=0:"
+                  "use_sigaltstack=0"},
+                 {"COLUMNS", "80"},
+                 {"CUDA_VISIBLE_DEVICES", std::nullopt},
+                 {"SUDO_USER", std::nullopt},
+                 {"CONDA_PREFIX", std::nullopt},
+                 {"NO_COLOR", std::nullopt},
+                 {"GPUINFO_TEST_FOLDER", folder_}};
   if (path_exists("/dev/nvidiactl")) add_nvidia("gpus=0 nvmlInit_v2=9");
 }
 

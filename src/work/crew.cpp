@@ -51,9 +51,14 @@ void Crew::settle(Member& member, const WorkerOutcome& outcome, int lane) {
   Result result = member.running.value_or(
       Result{.test = test_, .key = test_, .device = target.device, .api = target.address.api});
   if (blamed) {
-    Finding& finding = report_.findings.emplace_back(driver_death(
-        outcome, target.address.api == Api::cuda ? "The CUDA driver" : "The OpenCL driver", lane));
+    Finding finding = driver_death(
+        outcome, target.address.api == Api::cuda ? "The CUDA driver" : "The OpenCL driver", lane);
     finding.device = target.device;
+    // Several contexts on one device die the same death.
+    const auto same = [&](const Finding& other) {
+      return other.device == finding.device && other.summary == finding.summary;
+    };
+    if (std::ranges::none_of(report_.findings, same)) report_.findings.push_back(finding);
     result.status = Status::fail;
     result.reason = finding.summary;
   } else if (result.status != Status::fail) {

@@ -53,6 +53,14 @@ TEST_CASE("each fault of one device fails stress and names that device") {
   if (isolation == "process") CHECK(result(report, "stress.fp32", 0).status == Status::pass);
 }
 
+TEST_CASE("a hang is one finding, however many contexts it holds up") {
+  Machine machine;
+  machine.add_wrapped_pocl("at=clCreateContext do=hang");
+  const Report report =
+      machine.report("stress -d cpu --phase int --duration 1 --contexts 3 --timeout 3s", 1);
+  CHECK(finding_ids(report) == Strings{"driver-hung"});
+}
+
 TEST_CASE("no phase passes when launches are dropped") {
   Machine machine;
   machine.add_wrapped_pocl("at=launch do=drop");

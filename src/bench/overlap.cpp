@@ -23,6 +23,7 @@ class OverlapStudy {
 
  private:
   std::optional<OverlapTimes> study(const std::string& memory) {
+    pinned_ = memory == "pinned";
     OverlapTimes times;
     for (int queues = 1; queues <= 3; ++queues) {
       double& seconds = times.by_queues.at(queues - 1);
@@ -39,7 +40,7 @@ class OverlapStudy {
                                                    {"queues", queues},
                                                    {"storage", storage_},
                                                    {"chunks", pipeline_->chunks()}});
-                         pipeline_->use_pinned_memory(memory == "pinned");
+                         pipeline_->use_pinned_memory(pinned_);
                          if (queues == 1) measure_floors(times);
                          seconds = measure_arrangement(queues, times, result);
                        });
@@ -68,7 +69,8 @@ class OverlapStudy {
                           if (later != 0) pipeline_->run(later, 1);
                           pipeline_->verify();
                         },
-                    .budget_seconds = 0.2},
+                    // Pinned runs are short, so other traffic on the bus upsets a few of them.
+                    .budget_seconds = pinned_ ? 0.5 : 0.2},
                    result);
   }
 
@@ -99,6 +101,7 @@ class OverlapStudy {
   Storage storage_;
   Volume volume_;
   std::optional<Pipeline> pipeline_;
+  bool pinned_ = false;
   double kernels_alone_ = 0, last_seconds_ = 0;
 };
 

@@ -55,7 +55,7 @@ TEST_CASE("limits finds a real GPU's largest buffer, also above OpenCL's claim",
   SKIP_UNLESS(machine.use_real_gpu(), "no NVIDIA GPU");
   const Result cuda =
       result(machine.report("limits -d 0 --api cuda --strict"), "limits.largest_buffer");
-  CHECK(cuda.metric("verified_bytes") > cuda.metric("claimed_bytes").value() - 8 * kMiB);
+  CHECK(cuda.metric("verified_bytes") >= cuda.metric("claimed_bytes").value() - 4 * kMiB);
   const Result opencl =
       result(machine.report("limits -d 0 --api opencl --strict"), "limits.largest_buffer");
   CHECK(opencl.metric("verified_bytes") > opencl.metric("claimed_bytes"));

@@ -23,8 +23,15 @@ VECTORS(float)
 #define get_group_id(axis) SPECIAL(ctaid, axis)
 #define get_global_id(axis) (get_group_id(axis) * get_local_size(axis) + get_local_id(axis))
 
-#define barrier(flags) __syncthreads()
+// OpenCL's atomics are relaxed. Newer clangs put a system-wide fence before a `__sync` one, and
+// older ones cannot inline any other.
+#if __CLANG_ATOMIC_INT_LOCK_FREE == 2
+#define atomic_add(address, value) __atomic_fetch_add(address, value, __ATOMIC_RELAXED)
+#else
 #define atomic_add(address, value) __sync_fetch_and_add(address, value)
+#endif
+
+#define barrier(flags) __syncthreads()
 #define as_uint(value) __builtin_astype(value, uint)
 #define as_uint2(value) __builtin_astype(value, uint2)
 #define as_ulong(value) __builtin_astype(value, ulong)

@@ -23,6 +23,7 @@ struct Invocation {
   std::function<Report()> action;
   std::function<std::string()> text;
   std::vector<Attachment> attachments;
+  bool untouched_environment = false;  ///< Drivers must fare just as they would in an application.
 };
 
 struct Example {

@@ -17,6 +17,7 @@ void add_doctor_command(CLI::App& app, Invocation& invocation) {
       [&](const std::string& text) { invocation.action = [text] { return explain(text); }; });
   add_since(command, options->since_seconds);
   command.callback([&invocation, options, subject] {
+    invocation.untouched_environment = true;
     if (subject->empty())
       invocation.action = [&invocation, options] { return doctor(invocation.request, *options); };
   });

@@ -10,6 +10,7 @@
 #include "host/files.hpp"
 #include "host/identity.hpp"
 #include "host/output_file.hpp"
+#include "host/pocl_cache.hpp"
 #include "render/progress_display.hpp"
 #include "worker/interrupt.hpp"
 
@@ -42,6 +43,20 @@ void print(std::string_view text) {
   }
 }
 
+Report run_action(const Invocation& invocation) {
+  if (invocation.untouched_environment) return invocation.action();
+  const LentPoclCache cache;
+  Report report = invocation.action();
+  if (cache.replaced() &&
+      std::ranges::count(report.platforms, "Portable Computing Language", &Platform::name) > 0) {
+    report.notes.push_back(
+        {.text = "PoCL cannot write " + *cache.replaced() +
+                 ", so this run lent it a temporary cache. Other programs will need "
+                 "POCL_CACHE_DIR: see gpuinfo doctor."});
+  }
+  return report;
+}
+
 Report make_report(CommandLine& command_line) {
   Invocation& invocation = command_line.invocation;
   const auto display = std::make_shared<ProgressDisplay>(terminal_at(STDERR_FILENO).interactive);
@@ -55,7 +70,7 @@ Report make_report(CommandLine& command_line) {
   const std::string started_at = utc_now();
   Report report;
   try {
-    report = invocation.action();
+    report = run_action(invocation);
   } catch (const ResourceError& error) {
     report.untested_reason = error.what();
   }

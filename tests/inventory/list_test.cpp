@@ -1,3 +1,4 @@
+#include "host/files.hpp"
 #include "support/machine.hpp"
 
 namespace gpuinfo::test {
@@ -179,6 +180,22 @@ TEST_CASE("selectors pick devices in every spelling") {
   const Run none = machine.gpuinfo("-d 0,100 list");
   CHECK(none.code == 3);
   CHECK(contains(words_of(none), "no device matches '100'. Devices here: 0 is H100"));
+}
+
+TEST_CASE("PoCL is lent a cache when the home has no room for one, except by doctor") {
+  Machine machine;
+  machine.add_pocl();
+  machine.shell("mkdir temporary");
+  machine.environment["POCL_CACHE_DIR"] = machine.environment["XDG_CACHE_HOME"] = std::nullopt;
+  machine.environment["TMPDIR"] = machine.path("temporary");
+  machine.environment["HOME"] = "/dev/null";  // Not even root can write below it.
+  const Report report = machine.report("list");
+  CHECK(report.devices.size() == 1);
+  CHECK(contains(report.notes.at(0).text, "/dev/null/.cache/pocl"));
+  CHECK(list_folder(machine.path("temporary")).empty());
+  CHECK(finding_ids(machine.report("doctor", 1)) == Strings{"platform-no-devices"});
+  machine.environment["HOME"] = machine.path("");
+  CHECK(machine.report("list").notes.empty());
 }
 
 TEST_CASE("a real GPU appears once with all three APIs", "[gpu]") {

@@ -1,0 +1,46 @@
+#include "host/pocl_cache.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "host/files.hpp"
+
+namespace gpuinfo {
+namespace {
+
+constexpr const char* kCacheVariable = "POCL_CACHE_DIR";
+
+std::string usual_pocl_cache() {
+  const std::string caches = environment_variable("XDG_CACHE_HOME").value_or("");
+  if (!caches.empty()) return caches + "/pocl/kcache";
+  const auto home = environment_variable("HOME");
+  return home ? *home + "/.cache/pocl/kcache" : "/tmp/pocl/kcache";
+}
+
+bool can_make_files_in(std::string folder) {
+  while (!path_exists(folder) && folder != parent_folder(folder)) folder = parent_folder(folder);
+  return is_folder(folder) && access(folder.c_str(), W_OK | X_OK) == 0;
+}
+
+}  // namespace
+
+LentPoclCache::LentPoclCache() {
+  const std::string usual = usual_pocl_cache();
+  if (environment_variable(kCacheVariable) || can_make_files_in(usual)) return;
+  std::error_code error;
+  lent_ = std::filesystem::temp_directory_path(error) / "gpuinfo-pocl-XXXXXX";
+  if (error || !mkdtemp(lent_.data())) return;
+  setenv(kCacheVariable, lent_.c_str(), 1);
+  replaced_ = usual;
+}
+
+LentPoclCache::~LentPoclCache() {
+  if (!replaced_) return;
+  unsetenv(kCacheVariable);
+  std::error_code ignored;
+  std::filesystem::remove_all(lent_, ignored);
+}
+
+}  // namespace gpuinfo

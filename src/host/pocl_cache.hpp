@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace gpuinfo {
+
+/// PoCL offers no device when it cannot write its cache, as under a read-only home. While this
+/// lives, new workers get a temporary one in that case. A POCL_CACHE_DIR that is set is left alone.
+class LentPoclCache {
+ public:
+  LentPoclCache();
+  ~LentPoclCache();
+  LentPoclCache(const LentPoclCache&) = delete;
+  LentPoclCache& operator=(const LentPoclCache&) = delete;
+
+  /// The folder that cannot be written, if one was lent in its place.
+  const std::optional<std::string>& replaced() const { return replaced_; }
+
+ private:
+  std::optional<std::string> replaced_;
+  std::string lent_;
+};
+
+}  // namespace gpuinfo

@@ -13,7 +13,7 @@ cd "$work/$name"
 
 build_deb() {
   cp -r packaging/debian .
-  dpkg-buildpackage --build=binary --no-sign
+  DEB_BUILD_OPTIONS=noautodbgsym dpkg-buildpackage --build=binary --no-sign
   cp ../*.deb "$root/dist/"
 }
 

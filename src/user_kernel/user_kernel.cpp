@@ -60,9 +60,11 @@ Report inspect_kernel(Request request, KernelOptions options, const Strings& str
     throw UsageError("--struct and --options need OpenCL source, not PTX");
   request.api = api;
   options.source = read_input(options.path, 16 * kMiB);
-  for (const std::string& name : struct_names)
-    options.structs.push_back(
-        make_struct_probe(with_local_includes(options.source, include_folders(options)), name));
+  if (!struct_names.empty()) {
+    const std::string definitions = with_local_includes(options.source, include_folders(options));
+    for (const std::string& name : struct_names)
+      options.structs.push_back(make_struct_probe(definitions, name));
+  }
 
   const Inventory inventory = take_inventory(request.supervision, Detail::identity);
   Report report = survey(inventory, request);

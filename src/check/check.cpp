@@ -29,11 +29,8 @@ void run_load(const Inventory& inventory, const std::vector<Target>& targets,
     run_benchmarks(inventory, targets, {.benchmarks = {Benchmark::bandwidth}}, supervision, part);
   run_stress(inventory, targets, load_for(options), Clock::now(), supervision, part);
   // The monitor sees again what the doctor has already read from the counters.
-  std::erase_if(part.findings, [&report](const Finding& finding) {
-    return std::ranges::any_of(report.findings, [&](const Finding& earlier) {
-      return earlier.device == finding.device && earlier.summary == finding.summary;
-    });
-  });
+  std::erase_if(part.findings,
+                [&report](const Finding& finding) { return report.already_says(finding); });
   report.append(part);
 }
 
@@ -91,10 +88,7 @@ Report check(Request request, const CheckOptions& options) {
       {"check", TargetRules::Cpus::on_request, options.level >= Level::standard && !options.force},
       report);
   report.findings = fitness_findings(facts, !request.selectors.empty());
-  if (!request.selectors.empty())
-    std::erase_if(report.findings, [&](const Finding& finding) {
-      return finding.device && !report.find_device(finding.device);
-    });
+  if (!request.selectors.empty()) report.drop_findings_of_other_devices();
   std::erase_if(report.findings, [](const Finding& finding) {
     return finding.id == "platform-no-devices" && finding.severity == Severity::info;
   });
@@ -111,9 +105,7 @@ Report check(Request request, const CheckOptions& options) {
   // Before the passive results come in: they must not make a device that ran nothing look tested.
   conclude(report, supervision);
   report.results.insert(report.results.end(), passive.begin(), passive.end());
-  std::ranges::stable_sort(report.results, {}, [](const Result& result) {
-    return std::pair(result.device, result.api);
-  });
+  sort_by_subject(report.results);
 
   Expectations expectations = options.expectations;
   if (supervision.cut_short()) {

@@ -10,18 +10,12 @@ namespace {
 
 /// Whether a GPU that only the PCI bus shows was meant to compute.
 bool missed(const Facts& facts, const PciGpu& gpu) {
-  const auto& devices = facts.inventory.devices;
-  const auto any = [&devices](const auto& test) { return std::ranges::any_of(devices, test); };
-  if (gpu.integrated || facts.system.container ||
-      any([&](const KnownDevice& known) { return known.device.pci_address == gpu.address; }))
+  if (gpu.integrated || facts.system.container || facts.inventory.find_at(gpu.address))
     return false;
   if (gpu.vendor == Vendor::nvidia)
     return gpu.driver != "nvidia" ||
            facts.nvml().devices.size() + facts.cuda().devices.size() == 0 || !facts.gpus_rationed();
-  const auto is_gpu = [](const KnownDevice& known) {
-    return known.device.is_gpu() && known.usable();
-  };
-  if (!gpu.driver || !any(is_gpu)) return true;
+  if (!gpu.driver || !facts.inventory.has_usable_gpu()) return true;
   // Beside other GPUs, one without its vendor's compute driver is there for the display.
   const auto its_driver = [&gpu](const IcdFacts& icd) {
     return contains(icd.entry.library, gpu.vendor == Vendor::amd ? "amdocl" : "igdrcl") &&
@@ -61,10 +55,7 @@ std::vector<Finding> fitness_findings(const Facts& facts, bool devices_selected)
   const std::vector<Finding> unusable =
       devices_selected ? std::vector<Finding>() : unusable_gpus(facts, mistyped);
   // With no GPU in sight, a driver that died may well have taken them with it.
-  const bool no_gpu = !devices_selected &&
-                      std::ranges::none_of(facts.inventory.devices, [](const KnownDevice& known) {
-                        return known.device.is_gpu();
-                      });
+  const bool no_gpu = !devices_selected && !facts.inventory.has_gpu();
   for (Finding& finding : findings) {
     const bool may_hide_gpus =
         no_gpu && (finding.id == "driver-crashed" || finding.id == "driver-hung" ||

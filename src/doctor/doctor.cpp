@@ -11,10 +11,7 @@ namespace {
 
 std::vector<Note> remarks_on(const Facts& facts) {
   std::vector<Note> notes;
-  const auto& devices = facts.inventory.devices;
-  if (!devices.empty() && std::ranges::none_of(devices, [](const KnownDevice& known) {
-        return known.device.is_gpu();
-      })) {
+  if (!facts.inventory.devices.empty() && !facts.inventory.has_gpu()) {
     notes.push_back(
         {facts.system.gpus.empty()
              ? "No GPU was found, and none is on the PCI bus: only the CPU computes here."
@@ -57,14 +54,10 @@ Report doctor(const Request& request, const DoctorOptions& options) {
     return report;
   }
   report.findings = diagnose(facts);
-  if (!request.selectors.empty())
-    std::erase_if(report.findings, [&](const Finding& finding) {
-      return finding.device && !report.find_device(finding.device);
-    });
+  if (!request.selectors.empty()) report.drop_findings_of_other_devices();
   report.results = checklist(facts, report.findings);
   std::vector<Result> trials = facts.trials.results;
-  std::ranges::stable_sort(
-      trials, {}, [](const Result& result) { return std::pair(result.device, result.api); });
+  sort_by_subject(trials);
   report.results.insert(report.results.end(), trials.begin(), trials.end());
   if (facts.inventory.devices.empty()) report.notes.clear();
   std::ranges::copy(remarks_on(facts), std::back_inserter(report.notes));

@@ -75,15 +75,11 @@ void examine_icds(Facts& facts) {
   }
 }
 
-ptrdiff_t bound_nvidia_gpus(const System& system) {
-  return std::ranges::count(system.gpus, std::optional<std::string>("nvidia"), &PciGpu::driver);
-}
-
 Strings nodes_to_open(const Facts& facts) {
   const auto listed =
       std::ranges::count(facts.nvml().devices, std::optional<int>(), &Sighting::instance);
   const bool some_missing = facts.cuda().devices.empty() ||
-                            (!facts.system.container && listed < bound_nvidia_gpus(facts.system));
+                            (!facts.system.container && listed < facts.system.bound_nvidia_gpus());
   Strings paths;
   if (facts.system.nvidia_module || !facts.nvml().devices.empty())
     paths = {"/dev/nvidiactl", "/dev/nvidia-uvm"};
@@ -129,7 +125,7 @@ bool Facts::gpus_rationed() const {
   const auto offered = std::ranges::count_if(nodes, [](const NodeFacts& node) {
     return node.path.starts_with("/dev/nvidia") && node.of_one_gpu() && !node.refused();
   });
-  return system.container || offered < bound_nvidia_gpus(system);
+  return system.container || offered < system.bound_nvidia_gpus();
 }
 
 Facts collect_facts(const Request& request, const DoctorOptions& options) {

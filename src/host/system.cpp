@@ -64,6 +64,10 @@ bool System::has(Vendor vendor) const {
   return std::ranges::count(gpus, vendor, &PciGpu::vendor) > 0;
 }
 
+ptrdiff_t System::bound_nvidia_gpus() const {
+  return std::ranges::count(gpus, std::optional<std::string>("nvidia"), &PciGpu::driver);
+}
+
 System read_system() {
   const auto exists = [](const char* path) { return path_exists(system_path(path)); };
   System system{

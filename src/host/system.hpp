@@ -31,6 +31,8 @@ struct System {
 
   std::optional<std::string> variable(const std::string& name) const;
   bool has(Vendor vendor) const;
+  /// How many GPUs NVIDIA's kernel module holds.
+  ptrdiff_t bound_nvidia_gpus() const;
 };
 
 System read_system();

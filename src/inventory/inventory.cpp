@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "drivers/error_codes.hpp"
 #include "inventory/health.hpp"
 
@@ -27,6 +29,22 @@ void add_probe_failure(const DriverProbe& probe, std::vector<Finding>& findings)
 
 bool found_no_gpu(const DriverProbe& probe) {
   return probe.failed_with(probe.api == Api::cuda ? cuda::kNoDevice : nvml::kDriverNotLoaded);
+}
+
+const KnownDevice* Inventory::find_at(const std::string& pci_address) const {
+  const auto found = std::ranges::find_if(
+      devices, [&](const KnownDevice& known) { return known.device.pci_address == pci_address; });
+  return found == devices.end() ? nullptr : &*found;
+}
+
+bool Inventory::has_gpu() const {
+  return std::ranges::any_of(devices,
+                             [](const KnownDevice& known) { return known.device.is_gpu(); });
+}
+
+bool Inventory::has_usable_gpu() const {
+  return std::ranges::any_of(
+      devices, [](const KnownDevice& known) { return known.device.is_gpu() && known.usable(); });
 }
 
 std::vector<Platform> Inventory::platforms() const {

@@ -10,6 +10,10 @@ struct Inventory {
   OpenclView opencl;
   std::vector<KnownDevice> devices;  ///< Each at the position of its index.
 
+  /// The first device at a PCI address, or null.
+  const KnownDevice* find_at(const std::string& pci_address) const;
+  bool has_gpu() const;
+  bool has_usable_gpu() const;
   std::vector<Platform> platforms() const;
   /// A warning for each driver or device that failed on the way.
   std::vector<Finding> failures() const;

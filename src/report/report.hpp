@@ -129,9 +129,16 @@ struct Report {
 
   /// Takes over the results, findings and notes of a part of the work.
   void append(const Report& part);
+  /// Whether a finding already says the same about the same device.
+  bool already_says(const Finding& finding) const;
+  /// Drops the findings about devices that are not in this report.
+  void drop_findings_of_other_devices();
   Verdict verdict() const;
   const Device* find_device(std::optional<int> index) const;
 };
+
+/// By device, then by API, and otherwise as they came.
+void sort_by_subject(std::vector<Result>& results);
 
 void to_json(Json& json, const Report& report);
 void from_json(const Json& json, Report& report);

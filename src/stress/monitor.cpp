@@ -101,10 +101,7 @@ void Monitor::report_once(Watched& watched, const Finding& finding) {
   constexpr size_t kMostFindings = 32;
   if (watched.reported.size() >= kMostFindings || !watched.reported.insert(finding.summary).second)
     return;
-  const auto same = [&](const Finding& earlier) {
-    return earlier.device == finding.device && earlier.summary == finding.summary;
-  };
-  if (std::ranges::none_of(report_.findings, same)) report_.findings.push_back(finding);
+  if (!report_.already_says(finding)) report_.findings.push_back(finding);
 }
 
 std::string Monitor::summary(int device) const {

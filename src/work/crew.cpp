@@ -55,10 +55,7 @@ void Crew::settle(Member& member, const WorkerOutcome& outcome, int lane) {
         outcome, target.address.api == Api::cuda ? "The CUDA driver" : "The OpenCL driver", lane);
     finding.device = target.device;
     // Several contexts on one device die the same death.
-    const auto same = [&](const Finding& other) {
-      return other.device == finding.device && other.summary == finding.summary;
-    };
-    if (std::ranges::none_of(report_.findings, same)) report_.findings.push_back(finding);
+    if (!report_.already_says(finding)) report_.findings.push_back(finding);
     result.status = Status::fail;
     result.reason = finding.summary;
   } else if (result.status != Status::fail) {

@@ -134,9 +134,7 @@ std::vector<std::vector<Target>> one_worker_each(const std::vector<Target>& targ
 
 void conclude(Report& report, const Supervision& supervision) {
   if (const auto reason = supervision.cut_short()) report.untested_reason = reason;
-  std::ranges::stable_sort(report.results, {}, [](const Result& result) {
-    return std::pair(result.device, result.api);
-  });
+  sort_by_subject(report.results);
   std::ranges::stable_sort(report.findings, {}, &Finding::device);
   if (report.untested_reason) return;
   std::vector<Finding> skips;

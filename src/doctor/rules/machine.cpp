@@ -11,18 +11,6 @@
 namespace gpuinfo::rules {
 namespace {
 
-bool reachable(const Facts& facts, const PciGpu& gpu) {
-  return std::ranges::any_of(facts.inventory.devices, [&](const KnownDevice& known) {
-    return known.device.pci_address == gpu.address;
-  });
-}
-
-bool any_gpu_usable(const Facts& facts) {
-  return std::ranges::any_of(facts.inventory.devices, [](const KnownDevice& known) {
-    return known.device.is_gpu() && known.usable();
-  });
-}
-
 std::string driver_fix(const System& system, const PciGpu& gpu) {
   if (system.container) return "Kernel drivers belong to the host: run gpuinfo doctor there.";
   if (gpu.driver == "vfio-pci")
@@ -76,12 +64,13 @@ bool short_of_memory(const DriverProbe& probe, uint64_t limit) {
 
 Causes gpu_without_driver(const Facts& facts) {
   // A container sees the whole bus, including GPUs that are none of its business.
-  if (facts.system.container && any_gpu_usable(facts)) return {};
+  if (facts.system.container && facts.inventory.has_usable_gpu()) return {};
   Causes causes;
   for (const PciGpu& gpu : facts.system.gpus) {
     const bool held_by_other =
         gpu.driver == "nouveau" || gpu.driver == "vfio-pci" || gpu.driver == "pci-stub";
-    if ((gpu.driver && !held_by_other) || gpu.integrated || reachable(facts, gpu)) continue;
+    if ((gpu.driver && !held_by_other) || gpu.integrated || facts.inventory.find_at(gpu.address))
+      continue;
     Finding finding{"gpu-without-driver",
                     Severity::error,
                     std::nullopt,
@@ -106,7 +95,7 @@ Causes device_permission(const Facts& facts) {
       return !icd.is_nvidia() && !contains(icd.entry.library, "pocl") && icd.probe.devices.empty();
     };
     if (nvidia ? !facts.cuda().devices.empty()
-               : any_gpu_usable(facts) && std::ranges::none_of(facts.icds, wanted))
+               : facts.inventory.has_usable_gpu() && std::ranges::none_of(facts.icds, wanted))
       continue;
     Cause cause{{"device-permission", Severity::error, std::nullopt,
                  "This user may not open the GPU's device files"}};

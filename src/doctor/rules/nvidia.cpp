@@ -85,8 +85,7 @@ Causes cuda_library_missing(const Facts& facts) {
         "Install no Linux driver in WSL. Put Windows' library first:\nexport "
         "LD_LIBRARY_PATH=/usr/lib/wsl/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}");
   }
-  const bool bound =
-      std::ranges::count(system.gpus, std::optional<std::string>("nvidia"), &PciGpu::driver) > 0;
+  const bool bound = system.bound_nvidia_gpus() > 0;
   if (!facts.cuda().load_error || (!nvml_works(facts) && !bound)) return {};
   if (system.container && !nvml_works(facts)) {
     return nvidia_cause("cuda-library-missing",

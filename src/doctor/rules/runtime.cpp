@@ -181,16 +181,14 @@ Causes logged_xids(const Facts& facts) {
   Causes causes;
   for (const auto& entry : latest) {
     const LoggedXid& xid = entry.second;
-    const auto& devices = facts.inventory.devices;
-    const auto known = std::ranges::find_if(devices, [&](const KnownDevice& one) {
-      return xid.pci_address && one.device.pci_address == xid.pci_address;
-    });
-    Finding finding = xid_finding(
-        xid.number, known == devices.end() ? std::nullopt : std::optional(known->device.index),
-        format_seconds(std::max(0.0, xid.age_seconds)) + " ago: " + xid.line);
+    const KnownDevice* known =
+        xid.pci_address ? facts.inventory.find_at(*xid.pci_address) : nullptr;
+    Finding finding =
+        xid_finding(xid.number, known ? std::optional(known->device.index) : std::nullopt,
+                    format_seconds(std::max(0.0, xid.age_seconds)) + " ago: " + xid.line);
     // The log is the host's, and may be about other people's GPUs.
     if (xid.age_seconds > facts.options.since_seconds ||
-        (known == devices.end() && !facts.nvml().devices.empty() && facts.gpus_rationed()))
+        (!known && !facts.nvml().devices.empty() && facts.gpus_rationed()))
       finding.severity = Severity::info;
     causes.push_back({finding, fmt::format("Xid {}", xid.number)});
   }

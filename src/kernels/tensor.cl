@@ -66,7 +66,9 @@ kernel void solve(ROUND_PARAMETERS(uint)) {
     UNROLLED for (int i = 0; i < COLUMNS / 2; ++i) sums[i] = 0;
     _Pragma("unroll 1") for (int cycle = 0; cycle < kTensorCycles; ++cycle) {
 #ifdef WARPGROUPS
-      __asm__ volatile("wgmma.fence.sync.aligned;" ::: "memory");
+      // Older clangs leave the loop's pragma out of the PTX, and the driver then takes seconds to
+      // unroll it.
+      __asm__ volatile(".pragma \"nounroll\";\nwgmma.fence.sync.aligned;" ::: "memory");
 #endif
       UNROLLED for (int tile = 0; tile < kTensorTiles; ++tile)
           multiply(sums, left[tile % 2], right[tile]);

@@ -13,4 +13,11 @@ TEST_CASE("the PTX has its atomics inline and without fences") {
   CHECK_FALSE(contains(ptx, "membar"));
 }
 
+// Unrolled, it takes the driver 8 s to compile.
+TEST_CASE("the PTX keeps the wgmma loop rolled") {
+  const std::string ptx(embedded_file("wgmma.ptx"));
+  SKIP_UNLESS(!ptx.empty(), "built without clang");
+  CHECK(contains(ptx, ".pragma \"nounroll\";\nwgmma.fence"));
+}
+
 }  // namespace gpuinfo::test

@@ -84,8 +84,8 @@ void bench_job(const Json& request, Channel& channel) {
   run_stations(request, channel, [&options](Station& station) {
     for (size_t i = 0; i < options.benchmarks.size(); ++i) {
       const Benchmark benchmark = options.benchmarks[i];
-      station.show_progress(static_cast<double>(i) / static_cast<double>(options.benchmarks.size()),
-                            name_of(benchmark));
+      if (const size_t count = options.benchmarks.size(); count > 1)
+        station.show_progress(static_cast<double>(i) / static_cast<double>(count));
       station.reproduce_with =
           "gpuinfo bench " + name_of(benchmark) + " " + station.target().selector();
       switch (benchmark) {

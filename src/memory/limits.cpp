@@ -31,8 +31,7 @@ void limits_job(const Json& request, Channel& channel) {
     LimitProbes probes(station, options);
     station.reproduce_with = "gpuinfo limits " + station.target().selector();
     for (size_t i = 0; i < steps.size(); ++i) {
-      station.show_progress(static_cast<double>(i) / static_cast<double>(steps.size()),
-                            steps[i].first);
+      station.show_progress(static_cast<double>(i) / static_cast<double>(steps.size()));
       station.attempt("limits." + steps[i].first, "limits." + steps[i].first, [&](Result& result) {
         if (options.max_size) result.parameters["max_size"] = *options.max_size;
         (probes.*steps[i].second)(result);

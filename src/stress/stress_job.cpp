@@ -54,7 +54,7 @@ class StressRun {
       PhaseRun run(station_, options_, usable_bytes_, after(seconds), result,
                    [&](const std::string& state) {
                      station_.show_progress(seconds_since(start_) / Seconds(end_ - start_).count(),
-                                            fmt::format("{} {}", phase.name, state));
+                                            phase.name + (state.empty() ? "" : " " + state));
                    });
       try {
         phase.run(run);

@@ -3,12 +3,19 @@
 #include <fmt/format.h>
 
 namespace gpuinfo {
+namespace {
+
+std::string without_prefix(const std::string& text, const std::string& prefix) {
+  return text.starts_with(prefix) ? text.substr(prefix.size()) : text;
+}
+
+}  // namespace
 
 void Crew::start(const std::string& job, const std::vector<Target>& targets, const Json& options) {
   std::vector<Member*> lanes;
   for (const Target& target : targets) {
     const ProgressRow row{fmt::format("Device {} ({})", target.device, name_of(target.address.api)),
-                          0, "starting"};
+                          std::nullopt, "starting"};
     lanes.push_back(&members_.emplace_back(Member{target, nullptr, row}));
   }
   Worker& worker = supervisor_.start(
@@ -28,7 +35,8 @@ void Crew::take(Member& member, const Message& message) {
   if (on_message) on_message(member, message);
   const Json& body = message.body;
   if (message.kind == "running") {
-    member.running = body.get<Result>();
+    const bool begins = !std::exchange(member.running, body.get<Result>());
+    if (begins) member.progress.activity = without_prefix(member.running->key, test_ + ".");
   } else if (message.kind == "result") {
     report_.results.push_back(body);
     member.running.reset();
@@ -38,7 +46,7 @@ void Crew::take(Member& member, const Message& message) {
     report_.notes.push_back(body);
   } else if (message.kind == "progress") {
     member.progress.fraction = body.at("fraction").get<double>();
-    member.progress.activity = body.at("activity").get<std::string>();
+    member.progress.activity = body.value("activity", member.progress.activity);
   } else if (message.kind == "finished") {
     member.finished = true;
   }

@@ -170,6 +170,10 @@ void Station::add_finding(Finding finding) {
   channel_.send("finding", finding);
 }
 
+void Station::show_progress(double fraction) {
+  channel_.send("progress", {{"fraction", fraction}});
+}
+
 void Station::show_progress(double fraction, const std::string& activity) {
   channel_.send("progress", {{"fraction", fraction}, {"activity", activity}});
 }

@@ -60,6 +60,8 @@ class Station {
   void add_note(const std::string& text) {
     channel_.send("note", Note{text, target_.device, target_.address.api});
   }
+  /// Adds a bar to the live row, which otherwise only names the running test.
+  void show_progress(double fraction);
   void show_progress(double fraction, const std::string& activity);
   /// Shows that work is moving. Throws Stopped when the supervisor has asked for that.
   void check_in();

@@ -62,6 +62,23 @@ TEST_CASE("tables and help fit 80 columns, in colour only on request") {
   CHECK(contains(machine.gpuinfo("list --color always").out, "\033["));
 }
 
+TEST_CASE("live progress names the running test, with a bar only where the share done is known") {
+  SKIP_UNLESS(installed("script"), "script is not installed");
+  Machine machine;
+  machine.add_pocl();
+  machine.environment["TERM"] = "xterm";
+  const auto on_terminal = [&machine](const std::string& arguments) {
+    return machine.shell("script -qec 'stty cols 80 rows 24; gpuinfo " + arguments + "' /dev/null")
+        .out;
+  };
+  const std::string bench = on_terminal("bench latency");
+  CHECK(contains(bench, "Device 0 (opencl)  latency.compile_cold"));
+  CHECK_FALSE(contains(bench, "░"));
+  const std::string stress = on_terminal("stress -d cpu --phase fp32 --duration 2s");
+  CHECK(contains(stress, "█"));
+  CHECK(contains(stress, "%  fp32"));
+}
+
 TEST_CASE("schema and version need no driver") {
   const Machine machine;
   CHECK(Json::parse(machine.gpuinfo("schema").out)["title"] == "gpuinfo report");

@@ -119,6 +119,9 @@ void run_transfer_phase(PhaseRun& phase) {
   PatternTester tester(station, "wrong-result");
   Pattern outward{.key = phase.next_key()};
   write_pattern_on_host(landing->bytes(), outward);
+  const auto verify_on_host = [&] {
+    phase.untimed([&] { tester.verify_on_host(landing->bytes(), outward); });
+  };
   uint64_t step = 0;
   phase.repeat(2, [&] {
     std::swap(landed, landing);
@@ -132,10 +135,10 @@ void run_transfer_phase(PhaseRun& phase) {
     station.queue().flush();
     download->finish();
     tester.verify();
-    if (step++ % 64 == 0) tester.verify_on_host(landing->bytes(), outward);
+    if (step++ % 64 == 0) verify_on_host();
     phase.prove_bytes(2 * size);
   });
-  phase.guarded([&] { tester.verify_on_host(landing->bytes(), outward); });
+  phase.guarded(verify_on_host);
 }
 
 }  // namespace gpuinfo

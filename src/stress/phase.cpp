@@ -25,6 +25,12 @@ void PhaseRun::guarded(const std::function<void()>& check) {
   }
 }
 
+void PhaseRun::untimed(const std::function<void()>& work) {
+  const auto paused = Clock::now();
+  work();
+  start_ += Clock::now() - paused;
+}
+
 void PhaseRun::repeat(int fewest, const std::function<void()>& step) {
   start_ = Clock::now();
   auto next_report = start_;

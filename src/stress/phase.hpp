@@ -19,6 +19,8 @@ class PhaseRun {
   void repeat(int fewest, const std::function<void()>& step);
   /// Runs `check`, with the same care for a WrongResult.
   void guarded(const std::function<void()>& check);
+  /// Runs the host's own work, during which the device idles, and leaves it out of the rate.
+  void untimed(const std::function<void()>& work);
 
   /// The same seed gives the same keys.
   uint32_t next_key();

@@ -1,9 +1,11 @@
 #include "check/expectations.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "compare/compare.hpp"
 #include "report/errors.hpp"
@@ -28,6 +30,14 @@ std::optional<double> threshold_value(const std::string& metric, const std::stri
   if (power == std::string_view::npos || std::ranges::count(endings, unit.substr(1)) == 0)
     return std::nullopt;
   return number * std::pow(1000.0, static_cast<double>(power + 1));
+}
+
+bool ran_on(const Device& device, const Result& result) {
+  return result.device == device.index && result.status != Status::skipped;
+}
+
+bool applies(const Threshold& threshold, const Result& result) {
+  return result.key == threshold.key || result.test == threshold.key;
 }
 
 class Judge {
@@ -55,15 +65,10 @@ class Judge {
                     threshold.is_minimum ? "least" : "most",
                     format_metric(metric, threshold.value)),
         [&](const Device& device) {
-          std::optional<std::string> found =
-              "it was not measured: a report made with --json shows the keys and metrics of this "
-              "--level";
+          std::optional<std::string> found = not_measured(threshold, device);
           for (const Result& result : report_.results) {
             const auto value = result.metric(metric);
-            if (result.device != device.index ||
-                (result.key != threshold.key && result.test != threshold.key) ||
-                result.status == Status::skipped || !value)
-              continue;
+            if (!ran_on(device, result) || !applies(threshold, result) || !value) continue;
             if (threshold.is_minimum ? *value < threshold.value : *value > threshold.value)
               return std::optional(result.key + " has " + format_metric(metric, *value));
             found.reset();
@@ -93,6 +98,23 @@ class Judge {
   std::vector<Finding> findings;
 
  private:
+  /// Names what was measured instead, because the usual cause is a slip or too low a level.
+  std::string not_measured(const Threshold& threshold, const Device& device) const {
+    std::set<std::string> keys, metrics;
+    for (const Result& result : report_.results) {
+      if (!ran_on(device, result)) continue;
+      keys.insert(result.key);
+      for (const auto& [name, value] : result.metrics.items()) {
+        if (applies(threshold, result) && value.is_number()) metrics.insert(name);
+      }
+    }
+    if (keys.empty()) return "it was not measured: nothing ran on this device";
+    if (metrics.empty())
+      return fmt::format("it was not measured: this run has only {}", fmt::join(keys, ", "));
+    return fmt::format("it was not measured: {} has only {}", threshold.key,
+                       fmt::join(metrics, ", "));
+  }
+
   const Report& report_;
 };
 

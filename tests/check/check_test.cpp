@@ -73,6 +73,17 @@ TEST_CASE("each expectation can be met and can fail") {
   machine.report("check --level passive --ignore expectation-failed " + unmet);
 }
 
+TEST_CASE("a threshold on what was not measured names what was") {
+  const Machine machine;
+  machine.add_nvidia("gpus=1");
+  const auto evidence = [&machine](const std::string& threshold) {
+    const Report report = machine.report("check --level passive --max " + threshold, 1);
+    return finding(report, "expectation-failed").evidence.at(0);
+  };
+  CHECK(evidence("stress.fp32.errors=0").ends_with("this run has only check.passive"));
+  CHECK(contains(evidence("check.passive.temperature=80"), "temperature_celsius"));
+}
+
 TEST_CASE("a baseline notices a lost GPU") {
   const Machine machine;
   machine.add_nvidia("gpus=2");

@@ -1,11 +1,9 @@
 #include "compare/report_reader.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <cstring>
 
-#include "host/descriptor.hpp"
 #include "host/files.hpp"
 #include "host/input_file.hpp"
 #include "report/errors.hpp"
@@ -59,22 +57,19 @@ std::optional<std::string> node_in_fragment(std::string_view text) {
 
 /// Returns the problem, if the file cannot be read to its end.
 std::string stream_file(const std::string& path, ReportSplitter& splitter) {
-  const Descriptor file(path == "-" ? dup(STDIN_FILENO)
-                                    : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
-  if (!file) return std::strerror(errno);
-  std::array<char, 65536> block;
   std::string held;  // UTF-16 is decoded whole; everything else streams through.
-  bool streaming = false;
-  while (const ssize_t got = read(file.get(), block.data(), block.size())) {
-    if (got < 0 || interrupting_signal() != 0)
-      return got < 0 ? std::strerror(errno) : "interrupted";
-    held.append(block.data(), static_cast<size_t>(got));
-    if (held.size() > 2 * kLargestReport) return "it is larger than 64 MiB";
+  std::string refusal;
+  bool streaming = false, wanted = true;
+  const auto problem = read_blocks(path, [&](std::string_view block) {
+    held += block;
+    if (interrupting_signal() != 0) refusal = "interrupted";
+    if (held.size() > 2 * kLargestReport) refusal = "it is larger than 64 MiB";
     streaming |= held.size() >= 4 && held.substr(0, 4).find('\0') == std::string::npos;
-    if (streaming && !splitter.feed(std::exchange(held, ""))) return "";
-  }
-  if (splitter.feed(decode_text(held))) splitter.finish();
-  return "";
+    wanted = refusal.empty() && (!streaming || splitter.feed(std::exchange(held, "")));
+    return wanted;
+  });
+  if (!problem && wanted && splitter.feed(decode_text(held))) splitter.finish();
+  return problem.value_or(refusal);
 }
 
 void read_report_file(const std::string& path, const ReportVisitor& visit) {

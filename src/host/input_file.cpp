@@ -55,19 +55,32 @@ std::string decode_text(std::string bytes) {
   return contains(text, "\r") ? replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n") : text;
 }
 
-std::string read_input(const std::string& path, size_t limit) {
+std::optional<std::string> read_blocks(const std::string& path,
+                                       const std::function<bool(std::string_view)>& take) {
   const Descriptor file(path == "-" ? dup(STDIN_FILENO)
                                     : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
-  struct stat status {};
-  if (!file || fstat(file.get(), &status) != 0) cannot_read(path, std::strerror(errno));
-  std::string bytes;
+  if (!file) return std::strerror(errno);
   std::array<char, 65536> block;
-  for (ssize_t got = 1; got != 0; bytes.append(block.data(), static_cast<size_t>(got))) {
-    if (std::max(bytes.size(), static_cast<size_t>(status.st_size)) > limit)
-      cannot_read(path, "it is larger than " + format_bytes(static_cast<double>(limit)));
-    got = read(file.get(), block.data(), block.size());
-    if (got < 0) cannot_read(path, std::strerror(errno));
+  while (const ssize_t got = read(file.get(), block.data(), block.size())) {
+    if (got < 0) return std::strerror(errno);
+    if (!take({block.data(), static_cast<size_t>(got)})) break;
   }
+  return std::nullopt;
+}
+
+std::string read_input(const std::string& path, size_t limit) {
+  std::string bytes;
+  const auto refuse_above_limit = [&](uint64_t size) {
+    if (size > limit)
+      cannot_read(path, "it is larger than " + format_bytes(static_cast<double>(limit)));
+  };
+  if (struct stat status{}; path != "-" && stat(path.c_str(), &status) == 0)
+    refuse_above_limit(static_cast<uint64_t>(status.st_size));
+  const auto problem = read_blocks(path, [&](std::string_view block) {
+    refuse_above_limit(bytes.append(block).size());
+    return true;
+  });
+  if (problem) cannot_read(path, *problem);
   std::string text = decode_text(std::move(bytes));
   if (text.find('\0') != std::string::npos) cannot_read(path, "it is binary, not text");
   if (trim(text).empty()) cannot_read(path, "it is empty");

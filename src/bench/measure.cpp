@@ -29,11 +29,16 @@ Sample take_sample(Station& station, const Trial& trial, bool from_idle) {
   return sample;
 }
 
-/// Some drivers stamp events out of order, in the wrong unit or not at all.
+/// Some drivers stamp events out of order, in the wrong unit, with constants or not at all.
+bool plausible(const Sample& sample) {
+  constexpr double kShortestCommandSeconds = 100e-9;
+  return sample.device_seconds >= kShortestCommandSeconds &&
+         sample.device_seconds <= sample.host_seconds * 1.02;
+}
+
 bool timers_agree(const Sample& sample) {
   constexpr double kWaitingSeconds = 200e-6;
-  return sample.device_seconds > 0 && sample.device_seconds <= sample.host_seconds * 1.02 &&
-         sample.device_seconds >= sample.host_seconds * 0.8 - kWaitingSeconds;
+  return plausible(sample) && sample.device_seconds >= sample.host_seconds * 0.8 - kWaitingSeconds;
 }
 
 }  // namespace
@@ -49,9 +54,8 @@ double measure(Station& station, const Trial& trial, Result& result) {
   const auto end = after(trial.budget_seconds);
   while (seconds.size() < kFewestSamples || (seconds.size() < kMostSamples && Clock::now() < end)) {
     const Sample sample = take_sample(station, trial, !device_timer);
-    const bool plausible = device_timer && sample.device_seconds > 0 &&
-                           sample.device_seconds <= sample.host_seconds * 1.02;
-    seconds.push_back(plausible ? sample.device_seconds : sample.host_seconds);
+    seconds.push_back(device_timer && plausible(sample) ? sample.device_seconds
+                                                        : sample.host_seconds);
   }
   std::ranges::sort(seconds);
   const size_t count = seconds.size();

@@ -92,4 +92,15 @@ TEST_CASE("the median is right on a real GPU for each window and type", "[gpu]")
   check_median(machine, "-d 0 --size 333x77 --type u16 --api opencl", 333 * 77);
 }
 
+TEST_CASE("rusticl, whose stamps are constants and whose clFinish may not wait, is timed truly") {
+  Machine machine;
+  machine.register_icd("rusticl", "libRusticlOpenCL.so.1");
+  machine.environment["RUSTICL_ENABLE"] = "llvmpipe";
+  SKIP_UNLESS(machine.gpuinfo("list").code == 0, "rusticl is not installed");
+  const Result median =
+      result(machine.report("bench median --window 3 --size 1024x1024"), "median");
+  // No CPU filters 20 billion pixels a second.
+  CHECK(median.metric("pixels_per_second").value() < 2e10);
+}
+
 }  // namespace gpuinfo::test

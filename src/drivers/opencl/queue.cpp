@@ -45,7 +45,10 @@ class CommandQueue final : public Queue {
       : driver_(driver),
         queue_(own(driver.clCreateCommandQueue.create(context, device, CL_QUEUE_PROFILING_ENABLE),
                    driver.clReleaseCommandQueue)) {}
-  ~CommandQueue() override { driver_.clFinish(queue_.get()); }
+  ~CommandQueue() override {
+    if (only_flushed_work_) driver_.clEnqueueBarrierWithWaitList(queue_.get(), 0, nullptr, nullptr);
+    driver_.clFinish(queue_.get());
+  }
 
   void write(const Buffer& to, uint64_t offset, std::span<const std::byte> from) override {
     const MemoryObject& object = object_of(to);
@@ -110,13 +113,22 @@ class CommandQueue final : public Queue {
     cl_event last = static_cast<const EventSpan&>(span).events.back().get();
     driver_.clEnqueueBarrierWithWaitList.must(queue_.get(), 1, &last, nullptr);
   }
-  void flush() override { driver_.clFlush.must(queue_.get()); }
-  void finish() override { driver_.clFinish.must(queue_.get()); }
+  void flush() override {
+    driver_.clFlush.must(queue_.get());
+    only_flushed_work_ = true;
+  }
+  void finish() override {
+    // In Mesa 22's rusticl, clFinish waits only if it has something left to submit.
+    if (std::exchange(only_flushed_work_, false))
+      driver_.clEnqueueBarrierWithWaitList.must(queue_.get(), 0, nullptr, nullptr);
+    driver_.clFinish.must(queue_.get());
+  }
 
  private:
   template <typename Function, typename... Arguments>
   void enqueue(const Function& function, Arguments... arguments) {
     cl_event event = nullptr;
+    only_flushed_work_ = false;
     function.must(queue_.get(), arguments..., 0, nullptr, timing_ ? &event : nullptr);
     if (timing_) timing_->events.push_back(own(event, driver_.clReleaseEvent));
   }
@@ -124,6 +136,7 @@ class CommandQueue final : public Queue {
   const Driver& driver_;
   Owned<cl_command_queue> queue_;
   std::unique_ptr<EventSpan> timing_;
+  bool only_flushed_work_ = false;
 };
 
 }  // namespace

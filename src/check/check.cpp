@@ -70,9 +70,10 @@ void ignore_findings(const Strings& ids, Report& report) {
 Report check(Request request, const CheckOptions& options) {
   if (options.duration_seconds && options.level < Level::standard)
     throw UsageError("--duration needs --level standard or burn-in");
-  // Workers get half a second to hand in what they have, and that is within the deadline too.
+  // Stopping the workers and writing the report are within the deadline too.
+  constexpr double kEndingSeconds = kGraceSeconds + kLastWaitSeconds + 0.05;
   if (const auto seconds = options.deadline_seconds)
-    request.supervision.deadline = after(*seconds - std::min(0.7, *seconds / 4));
+    request.supervision.deadline = after(*seconds - std::min(kEndingSeconds, *seconds / 4));
   const Supervision& supervision = request.supervision;
   const Facts facts = collect_facts(request, options.doctor);
   const Inventory& inventory = facts.inventory;

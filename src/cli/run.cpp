@@ -1,5 +1,6 @@
 #include "cli/run.hpp"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -62,10 +63,16 @@ Report make_report(CommandLine& command_line) {
   const auto display = std::make_shared<ProgressDisplay>(terminal_at(STDERR_FILENO).interactive);
   if (!invocation.view.quiet) {
     invocation.request.supervision.progress = [display](const Progress& rows) {
+      // This runs in the supervisor's loop, which must not wait for a slow reader or for Ctrl-Q.
+      if (pollfd output{STDERR_FILENO, POLLOUT, 0}; poll(&output, 1, 0) != 1) return;
       const Terminal terminal = terminal_at(STDERR_FILENO);
       write_all(STDERR_FILENO, display->update(rows, terminal.width, terminal.height));
     };
   }
+  const auto left_behind = std::make_shared<Strings>();
+  invocation.request.supervision.on_left_behind = [left_behind](int pid) {
+    left_behind->push_back(std::to_string(pid));
+  };
   const auto start = Clock::now();
   const std::string started_at = utc_now();
   Report report;
@@ -75,6 +82,11 @@ Report make_report(CommandLine& command_line) {
     report.untested_reason = error.what();
   }
   write_all(STDERR_FILENO, display->erase());
+  for (const std::string& pid : *left_behind) {
+    report.notes.push_back({"Process " + pid +
+                            " was killed, but had not yet ended. If it stays, it is stuck in the "
+                            "driver, and only a reboot frees it."});
+  }
   if (interrupting_signal() != 0) report.untested_reason = "interrupted";
   report.command = command_line.command_name();
   report.host = describe_host();

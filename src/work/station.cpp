@@ -32,6 +32,7 @@ void run_station(const Target& target, const std::string& test, Channel& channel
   }
   if (start.status != Status::pass) channel.send("result", start);
   channel.send("finished");
+  channel.stage("exit");
   channel.idle();
 }
 

@@ -16,6 +16,7 @@ namespace gpuinfo {
 namespace {
 
 constexpr int kDriversThread = -1;
+constexpr double kHeartbeatSeconds = 0.05;
 thread_local int current_lane = kDriversThread;
 thread_local Clock::time_point last_message;
 // Prepared in advance, because a signal handler may not allocate.
@@ -85,7 +86,7 @@ void Channel::send(std::string_view kind, const Json& body) {
 }
 
 void Channel::heartbeat() {
-  if (seconds_since(last_message) > 0.05) send("alive");
+  if (seconds_since(last_message) > kHeartbeatSeconds) send("alive");
 }
 
 void Channel::enter_lane(int lane) {
@@ -109,9 +110,10 @@ bool Channel::received(std::string_view kind) {
 }
 
 void Channel::wait_for(std::string_view kind) {
-  idle();
-  while (!received(kind) && !stop_requested())
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  for (idle(); !received(kind) && !stop_requested();
+       std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
+    if (seconds_since(last_message) > kHeartbeatSeconds) idle();
+  }
   send("alive");
 }
 

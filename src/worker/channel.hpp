@@ -23,7 +23,8 @@ class Channel {
   void stage(std::string_view name) { send(protocol::kStage, name); }
   /// Shows that a long stage is still moving. Cheap enough to call in every round of a loop.
   void heartbeat();
-  /// Suspends the calling thread's deadline until its next message.
+  /// Suspends the calling thread's deadline until its next message. The worker as a whole may
+  /// still not fall silent.
   void idle() { send(protocol::kIdle); }
   /// Gives the calling thread a stage and a deadline of its own.
   static void enter_lane(int lane);
@@ -32,7 +33,7 @@ class Channel {
   /// Whether the supervisor has sent a message of this kind. Does not wait.
   bool received(std::string_view kind);
   bool stop_requested() { return received(protocol::kStop); }
-  /// Waits, without a deadline, for a message of this kind or a request to stop.
+  /// Waits, as long as it takes, for a message of this kind or a request to stop.
   void wait_for(std::string_view kind);
 
  private:

@@ -17,7 +17,6 @@ Worker& Supervisor::start(WorkerSpec spec) {
 }
 
 void Supervisor::run(const std::function<void()>& on_tick) {
-  constexpr double kGraceSeconds = 0.5;
   while (std::ranges::any_of(workers_, &Worker::running)) {
     std::vector<pollfd> descriptors;
     double wait_seconds = 1;
@@ -27,8 +26,13 @@ void Supervisor::run(const std::function<void()>& on_tick) {
       wait_seconds = std::min(wait_seconds, worker.prepare_wait(descriptors));
     }
     poll(descriptors.data(), descriptors.size(), static_cast<int>(wait_seconds * 1000));
+    const auto& deadline = supervision_.deadline;
+    const bool late = deadline && seconds_since(*deadline) > kGraceSeconds + kLastWaitSeconds;
     for (Worker& worker : workers_) {
-      if (worker.running()) worker.advance();
+      if (!worker.running()) continue;
+      worker.advance();
+      if (late && worker.running()) worker.abandon();
+      if (const auto pid = worker.left_behind()) supervision_.on_left_behind(*pid);
     }
     if (on_tick) on_tick();
   }

@@ -8,11 +8,16 @@
 
 namespace gpuinfo {
 
+/// Past a deadline, workers get a moment to hand in what they have, and one to die.
+constexpr double kGraceSeconds = 0.5, kLastWaitSeconds = 0.15;
+
 /// The limits that a run puts on all its workers, and where its progress goes.
 struct Supervision {
   double timeout_seconds = 30;
   std::optional<Clock::time_point> deadline;
   ProgressSink progress = [](const Progress&) {};
+  /// Told of a worker that was stopped and killed, and had still not ended.
+  std::function<void(int pid)> on_left_behind = [](int) {};
 
   /// Why no more work may start: a signal or the deadline.
   std::optional<std::string> cut_short() const;

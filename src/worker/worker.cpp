@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 
@@ -89,8 +90,24 @@ void Worker::advance() {
     enforce_deadlines();
   } else if (seconds_since(*killed_at_) >
              (done_ && !kill_at_ ? timeout_seconds_ : kWaitAfterKill)) {
-    end(std::nullopt);
+    give_up();
   }
+}
+
+void Worker::abandon() {
+  if (!killed_at_) kill_group();
+  end(std::nullopt);
+}
+
+void Worker::give_up() {
+  // After a request to stop the wait is short, and a driver may only be slow to release its memory.
+  if (outcome_.kind != WorkerOutcome::Kind::hung && !kill_at_) {
+    outcome_.kind = WorkerOutcome::Kind::hung;
+    outcome_.cause = "did not end";
+    outcome_.blamed = {{0, "exit"}};
+  }
+  if (outcome_.failed()) outcome_.stuck_pid = process_.pid;
+  end(std::nullopt);
 }
 
 void Worker::exchange() {
@@ -130,8 +147,11 @@ void Worker::enforce_deadlines() {
   // Lanes that still move may finish their work beside one that hangs.
   bool moving = false;
   std::map<int, std::string> silent;
+  const bool all_idle =
+      std::ranges::all_of(lanes_, [](const auto& entry) { return entry.second.idle; });
+  const bool frozen = all_idle && silent_seconds() > timeout_seconds_;
   for (const auto& [number, lane] : lanes_) {
-    if (lane.idle) continue;
+    if (lane.idle && !frozen) continue;
     if (seconds_since(lane.last_message) > timeout_seconds_) {
       silent[number] = lane.stage;
     } else {
@@ -160,14 +180,8 @@ void Worker::end(std::optional<int> wait_status) {
   // A scheduler signals every process of a job, workers included.
   const bool shared_interrupt =
       wait_status && WIFSIGNALED(*wait_status) && WTERMSIG(*wait_status) == interrupting_signal();
-  if (!wait_status) {
-    outcome_.stuck_pid = process_.pid;
-    if (outcome_.kind != WorkerOutcome::Kind::hung && !kill_at_) {
-      outcome_.kind = WorkerOutcome::Kind::hung;
-      outcome_.cause = "did not end";
-      outcome_.blamed = {{0, "exit"}};
-    }
-  } else if (done_) {
+  if (!wait_status && !outcome_.stuck_pid) left_behind_ = process_.pid;
+  if (done_ && !outcome_.stuck_pid) {
     outcome_.kind = WorkerOutcome::Kind::finished;
   } else if (!killed_at_ && !shared_interrupt) {
     outcome_.kind = WorkerOutcome::Kind::crashed;

@@ -32,7 +32,11 @@ class Worker {
   void send(std::string_view kind);
   /// Asks the job to report what it has, and kills it after `grace_seconds`.
   void stop(double grace_seconds);
+  /// Kills it, and does not wait for its end.
+  void abandon();
 
+  /// The process, if it was stopped and had not ended when the wait for it did.
+  std::optional<int> left_behind() const { return left_behind_; }
   bool running() const { return !ended_; }
   double silent_seconds() const { return seconds_since(last_message_); }
 
@@ -52,6 +56,7 @@ class Worker {
   void handle(const Message& message);
   void enforce_deadlines();
   void kill_group();
+  void give_up();
   void end(std::optional<int> wait_status);
 
   WorkerSpec spec_;
@@ -60,7 +65,7 @@ class Worker {
   MessageReader reader_;
   std::string outbox_;
   std::map<int, Lane> lanes_{{0, {}}};
-  std::optional<int> crashed_lane_;
+  std::optional<int> crashed_lane_, left_behind_;
   WorkerOutcome outcome_;
   Clock::time_point last_message_ = Clock::now();
   std::optional<Clock::time_point> kill_at_, killed_at_;

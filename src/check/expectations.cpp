@@ -65,7 +65,8 @@ class Judge {
                     threshold.is_minimum ? "least" : "most",
                     format_metric(metric, threshold.value)),
         [&](const Device& device) {
-          std::optional<std::string> found = not_measured(threshold, device);
+          std::optional<std::string> found =
+              "it was not measured: " + why_not_measured(threshold, device);
           for (const Result& result : report_.results) {
             const auto value = result.metric(metric);
             if (!ran_on(device, result) || !applies(threshold, result) || !value) continue;
@@ -84,14 +85,25 @@ class Judge {
         fail("to match the baseline, but " + finding.summary, join(finding.evidence, "; "),
              finding.device);
     }
-    const bool has_scores = std::ranges::any_of(
-        baseline.results, [](const Result& result) { return score_of(result).has_value(); });
-    if (has_scores &&
-        std::ranges::find(changes.results, "compare", &Result::key)->metric("metrics_compared") ==
-            0) {
+    for (const Result& change : changes.results) {
+      if (change.key != "compare.reachable" || !change.reason) continue;
+      fail("to match the baseline, but " + *change.reason, "see gpuinfo doctor", change.device);
+      if (change.status == Status::warn) findings.back().severity = Severity::warning;
+    }
+    const Result& totals = *std::ranges::find(changes.results, "compare", &Result::key);
+    const auto missed = totals.metrics.at("metrics_not_repeated").get<uint64_t>();
+    if (missed == 0) return;
+    const std::string remedy = "; make it with the same --level and --duration";
+    if (totals.metric("metrics_compared") == 0) {
       fail("to match the baseline",
-           "none of its measurements was repeated with the same parameters; make it with the same "
-           "--level");
+           "none of its measurements was repeated with the same parameters" + remedy);
+    } else {
+      findings.push_back(
+          {"test-skipped",
+           Severity::warning,
+           std::nullopt,
+           "Part of the baseline was not compared",
+           {count_of(missed, "measurement") + " had other parameters or did not run" + remedy}});
     }
   }
 
@@ -99,20 +111,19 @@ class Judge {
 
  private:
   /// Names what was measured instead, because the usual cause is a slip or too low a level.
-  std::string not_measured(const Threshold& threshold, const Device& device) const {
+  std::string why_not_measured(const Threshold& threshold, const Device& device) const {
     std::set<std::string> keys, metrics;
     for (const Result& result : report_.results) {
-      if (!ran_on(device, result)) continue;
-      keys.insert(result.key);
-      for (const auto& [name, value] : result.metrics.items()) {
-        if (applies(threshold, result) && value.is_number()) metrics.insert(name);
-      }
+      if (result.device != device.index) continue;
+      if (ran_on(device, result)) keys.insert(result.key);
+      if (!applies(threshold, result)) continue;
+      if (result.reason) return *result.reason;
+      if (result.metrics.contains(threshold.metric)) return "the device does not report it";
+      for (const auto& metric : result.metrics.items()) metrics.insert(metric.key());
     }
-    if (keys.empty()) return "it was not measured: nothing ran on this device";
-    if (metrics.empty())
-      return fmt::format("it was not measured: this run has only {}", fmt::join(keys, ", "));
-    return fmt::format("it was not measured: {} has only {}", threshold.key,
-                       fmt::join(metrics, ", "));
+    if (keys.empty()) return "nothing ran on this device";
+    if (metrics.empty()) return fmt::format("this run has only {}", fmt::join(keys, ", "));
+    return fmt::format("{} has only {}", threshold.key, fmt::join(metrics, ", "));
   }
 
   const Report& report_;

@@ -17,9 +17,9 @@ void add_expectations(CLI::App& command, Expectations& expect) {
                [&](const std::string& text) { expect.apis.push_back(parse_choice<Api>(text)); });
   add_parsed(command, "--min-memory", "SIZE", "Every device has this much memory",
              [&](const std::string& text) {
-               expect.min_memory_bytes = parse_test_size(text).bytes;
-               if (expect.min_memory_bytes == 0U)
-                 throw UsageError("'" + text + "' is a share, not an amount such as 16G");
+               expect.min_memory_bytes = parse_size(text).bytes;
+               if (expect.min_memory_bytes < kMiB)
+                 throw UsageError("'" + text + "' is not an amount of memory such as 16G");
              });
   add_parsed(command, "--min-driver", "VERSION", "Every device has this driver or a later one",
              [&](const std::string& text) {
@@ -34,7 +34,11 @@ void add_expectations(CLI::App& command, Expectations& expect) {
       command, "--max", "KEY.METRIC=VALUE", "A metric is at most this on every device",
       [&](const std::string& text) { expect.thresholds.push_back(parse_threshold(text, false)); });
   add_parsed(command, "--baseline", "FILE", "No device is gone or slower than in this report",
-             [&](const std::string& path) { expect.baseline = read_one_report(path); });
+             [&](const std::string& path) {
+               expect.baseline = read_one_report(path);
+               if (expect.baseline->devices.empty())
+                 throw UsageError("'" + path + "' has no device, so anything would match it");
+             });
   add_tolerance(command, expect.tolerance);
 }
 

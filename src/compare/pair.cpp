@@ -76,6 +76,7 @@ class Comparison {
          .key = "compare",
          .metrics = {{"devices_compared", matches.size()},
                      {"metrics_compared", compared_},
+                     {"metrics_not_repeated", unmatched_},
                      {"changes", changes}},
          .details = {{"remark", fmt::format("{} among {} and {}", count_of(changes, "change"),
                                             count_of(matches.size(), "device"),

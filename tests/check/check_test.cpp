@@ -82,6 +82,8 @@ TEST_CASE("a threshold on what was not measured names what was") {
   };
   CHECK(evidence("stress.fp32.errors=0").ends_with("this run has only check.passive"));
   CHECK(contains(evidence("check.passive.temperature=80"), "temperature_celsius"));
+  machine.add_nvidia("gpus=1", "", "sensors=3");
+  CHECK(evidence("check.passive.temperature_celsius=80").ends_with("does not report it"));
 }
 
 TEST_CASE("a baseline notices a lost GPU") {
@@ -94,6 +96,30 @@ TEST_CASE("a baseline notices a lost GPU") {
       finding(machine.report("check --level passive --baseline base.json", 1), "expectation-failed")
           .summary,
       "is gone"));
+}
+
+TEST_CASE("a baseline notices a lost API, and one without devices is refused") {
+  const Machine machine;
+  machine.report("check --level passive -o bare.json", 3);
+  machine.add_nvidia("gpus=1");
+  CHECK(machine.gpuinfo("check --level passive --baseline bare.json").code == 2);
+  machine.report("check --level passive -o base.json");
+  machine.add_nvidia("gpus=1", "", "nvmlInit_v2=999");
+  CHECK(contains(
+      finding(machine.report("check --level passive --baseline base.json"), "expectation-failed")
+          .summary,
+      "nvml no longer reaches it"));
+}
+
+TEST_CASE("a baseline says when only part of it was compared") {
+  Machine machine;
+  machine.add_pocl();
+  Report baseline = machine.report("check -d cpu");
+  std::ranges::find(baseline.results, "stress.fp32", &Result::key)->parameters["contexts"] = 4;
+  machine.write("base.json", dump(baseline));
+  const Report report =
+      machine.report("check -d cpu --baseline base.json --ignore expectation-failed");
+  CHECK(finding(report, "test-skipped").evidence.at(0).starts_with("1 measurement "));
 }
 
 TEST_CASE("a config file sets options, yields to the command line and rejects unknown keys") {

@@ -36,15 +36,16 @@ void run_load(const Inventory& inventory, const std::vector<Target>& targets,
 
 Result passive_result(const KnownDevice& known, const Report& report) {
   const Sensors& sensors = known.sensors;
-  Result result{.test = "check.passive",
-                .key = "check.passive",
-                .device = known.device.index,
-                .metrics = {{"temperature_celsius", sensors.temperature_celsius},
-                            {"corrected_errors", sensors.corrected_errors},
-                            {"uncorrected_errors", sensors.uncorrected_errors}},
-                .details = {{"remark", sensors.uncorrected_errors || sensors.throttle_reasons
-                                           ? "its drivers and health counters are sound"
-                                           : "its drivers are sound; it has no health counters"}}};
+  Result result{
+      .test = "check.passive",
+      .key = "check.passive",
+      .device = known.device.index,
+      .metrics = {{"temperature_celsius", sensors.temperature_celsius},
+                  {"corrected_errors", sensors.corrected_errors},
+                  {"uncorrected_errors", sensors.uncorrected_errors}},
+      .details = {{"remark", sensors.uncorrected_errors || sensors.throttle_reasons
+                                 ? "a driver reaches it, and its health counters are sound"
+                                 : "a driver reaches it; no health counters could be read"}}};
   const auto fault = std::ranges::find_if(report.findings, [&](const Finding& finding) {
     return finding.device == result.device && finding.severity == Severity::error;
   });

@@ -90,9 +90,17 @@ Strings started_apis(const Facts& facts) {
 }
 
 Strings health_counters(const Facts& facts) {
-  const size_t gpus = facts.nvml().devices.size();
-  return gpus > 0 ? Strings{"ECC, row remaps and throttling of " + count_of(gpus, "GPU")}
-                  : Strings{};
+  using Known = bool (*)(const Sensors&);
+  const std::pair<const char*, Known> counters[] = {
+      {"ECC", [](const Sensors& read) { return read.uncorrected_errors.has_value(); }},
+      {"row remaps", [](const Sensors& read) { return read.remap_failed.has_value(); }},
+      {"throttling", [](const Sensors& read) { return read.throttle_reasons.has_value(); }}};
+  Strings seen;
+  for (const auto& [name, known] : counters) {
+    const auto gpus = std::ranges::count_if(facts.nvml().devices, known, &Sighting::sensors);
+    if (gpus > 0) seen.push_back(fmt::format("{} of {}", name, count_of(gpus, "GPU")));
+  }
+  return seen;
 }
 
 Strings xid_count(const Facts& facts) {
@@ -113,7 +121,8 @@ std::vector<Result> checklist(const Facts& facts, const std::vector<Finding>& fi
       {"icd", registered_drivers, "no OpenCL driver is registered"},
       {"environment", settings, ""},
       {"initialisation", started_apis, "no API has a device"},
-      {"health", health_counters, "only NVML has health counters"},
+      {"health", health_counters,
+       facts.nvml().devices.empty() ? "only NVML has health counters" : "NVML gave no counters"},
       {"kernel_log", xid_count,
        facts.has_nvidia_gpu() ? "/dev/kmsg cannot be read, so Xids are unknown"
                               : "only NVIDIA's driver logs Xids"}};

@@ -211,4 +211,13 @@ TEST_CASE("doctor passes a real GPU machine, and names what is done to it", "[gp
   check_cure(machine, "cuda-stub-library");
 }
 
+TEST_CASE("the checklist passes only the health counters that were read") {
+  Machine machine;
+  add_nvidia_machine(machine, "");
+  CHECK(contains(result(diagnosis(machine), "doctor.health").details.value("remark", ""),
+                 "ECC of 2 GPUs"));
+  machine.add_nvidia("gpus=2", "", "sensors=999");
+  CHECK(result(diagnosis(machine), "doctor.health").status == Status::skipped);
+}
+
 }  // namespace gpuinfo::test

@@ -90,7 +90,9 @@ constexpr FindingKind kFindingKinds[] = {
     {"fork-failed", "",
      "A process cannot fork or spawn, because of the overcommit mode or a limit."},
     {"device-skipped", "", "Nothing was tested on a device, while others were."},
-    {"test-skipped", "", "A test did not fit in memory, or the sensors could not be watched."},
+    {"test-skipped", "",
+     "A test did not fit in memory, the sensors could not be watched, or part of a baseline was "
+     "not compared."},
     {"build-failed", "", "The user's kernel does not build on a device."},
     {"launch-invalid", "",
      "The user's kernel, or the launch shape, breaks one of a device's rules."},

@@ -61,7 +61,20 @@ void merge_contexts(Report& report) {
     const auto same = std::ranges::find_if(merged, [&](const Result& other) {
       return other.device == result.device && other.api == result.api && other.key == result.key;
     });
-    same == merged.end() ? merged.push_back(result) : merge_into(*same, result);
+    if (same == merged.end()) {
+      merged.push_back(result);
+      continue;
+    }
+    if ((same->status == Status::skipped) != (result.status == Status::skipped)) {
+      const Result& skipped = result.status == Status::skipped ? result : *same;
+      const Finding finding{"test-skipped",
+                            Severity::warning,
+                            result.device,
+                            result.key + " ran in only some of the contexts",
+                            {skipped.reason.value_or("no reason was given")}};
+      if (!report.already_says(finding)) report.findings.push_back(finding);
+    }
+    merge_into(*same, result);
   }
   report.results = std::move(merged);
 }

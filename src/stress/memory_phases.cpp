@@ -15,7 +15,8 @@ uint64_t bytes_to_cover(const PhaseRun& phase) {
                                                 : usable / 10 * 9;
   wanted = std::min(wanted, phase.options.buffer_limit_bytes.value_or(wanted));
   if (const auto& asked = phase.options.memory)
-    wanted = asked->share ? asked->resolve(usable) : asked->bytes / phase.station.target().sharers;
+    wanted = asked->share ? std::max(asked->resolve(usable), kMiB)
+                          : asked->bytes / phase.station.target().sharers;
   if (wanted > usable) {
     throw Unsupported{fmt::format("{}: --memory asks for {}, and {} can be had", kNoRoom,
                                   format_bytes(static_cast<double>(wanted)),
@@ -37,6 +38,14 @@ class Coverage {
     }
     if (bytes_ == 0) throw Unsupported{kNoRoom};
     phase.result.metrics["covered_bytes"] = bytes_;
+    if (bytes_ >= wanted / 10 * 9) return;
+    phase.station.add_finding(
+        {.id = "test-skipped",
+         .severity = Severity::warning,
+         .summary = "Part of the memory was not tested",
+         .evidence = {fmt::format("only {} of {} could be allocated",
+                                  format_bytes(static_cast<double>(bytes_)),
+                                  format_bytes(static_cast<double>(wanted)))}});
   }
 
   void write(Pattern pattern) {

@@ -53,7 +53,9 @@ void Monitor::enter_phase(int device, const std::string& key) {
 
 void Monitor::take(Watched& watched, const GpuReading& reading) {
   const Sensors& sensors = watched.latest = reading.sensors;
-  watched.heard_at = Clock::now();
+  // A thermometer that only gives errors any more is as good as silent.
+  if (sensors.temperature_celsius || !watched.first.temperature_celsius)
+    watched.heard_at = Clock::now();
   for (const Finding& finding : health_findings(*watched.device, sensors))
     report_once(watched, finding);
   for (const int xid : reading.xids)
@@ -136,11 +138,14 @@ void Monitor::judge(Watched& watched) {
                           {"the sensors last answered " +
                            format_seconds(seconds_since(*watched.heard_at)) + " before it"}});
   }
-  if (options_.max_temperature_celsius && !watched.latest.temperature_celsius) {
+  const bool asked = options_.max_temperature_celsius.has_value();
+  const bool never_had_one = watched.device->is_gpu() && !watched.first.temperature_celsius;
+  if (!watched.latest.temperature_celsius && (asked || never_had_one)) {
     report_once(watched, {"test-skipped",
-                          Severity::warning,
+                          asked ? Severity::warning : Severity::info,
                           device,
-                          "--max-temperature could not be enforced",
+                          asked ? "--max-temperature could not be enforced"
+                                : "The load ran without a temperature limit",
                           {"the device has no temperature sensor that gpuinfo can read"}});
   }
   if (watched.first.corrected_errors &&

@@ -35,7 +35,8 @@ class StressRun {
     start_ = Clock::now();
     // Slow start-up eats into the duration, but only so far.
     end_ = std::max(end, after(options_.duration_seconds * 0.75));
-    if (options_.isolation == Isolation::thread) {
+    // With no phase to follow, the handoff alone must not make the device look tested.
+    if (options_.isolation == Isolation::thread && weight_left_ > 0) {
       station_.attempt("stress.handoff", "stress.handoff",
                        [this](Result& result) { run_handoff(station_, result); });
     }

@@ -1,6 +1,7 @@
 // A fake driver reads its orders from `key=value` lines in a file named after it, plus ".conf".
-//   at=CALL do=crash|abort|exit|hang|print|slow|spawn after=N   misbehave in a call, from its Nth
-//   time CALL=CODE                                                   return an error from a call
+//   at=CALL do=crash|abort|exit|hang|print|slow|spawn|fail   misbehave in a call
+//   after=N                                                  only from its Nth time on
+//   CALL=CODE                                                return an error from a call
 #pragma once
 
 #include <dlfcn.h>
@@ -59,7 +60,9 @@ inline void misbehave() {
 
 /// The start of every faked call. Returns the error that the call is to give, or 0.
 inline int enter(const std::string& call) {
-  if (due(call)) misbehave();
+  const bool faulty = due(call);
+  if (faulty) misbehave();
+  if (faulty && text("do") == "fail") return 999;
   return static_cast<int>(number(call));
 }
 

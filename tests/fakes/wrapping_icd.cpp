@@ -4,6 +4,7 @@
 //   at=launch do=drop     skip kernels, and report success
 //   at=check do=decay     flip a bit of a buffer before check_pattern reads it
 //   lazy=BYTES            accept larger buffers, but fail at their first use
+//   room=BYTES            refuse buffers of 1 MiB and more, once this much has been granted
 //   wrap=BYTES            offsets into a buffer wrap around
 //   leak=1 timer=FACTOR   keep a descriptor for each context; scale the event stamps
 //   bus=N                 pose as GPUs on the PCI buses from N on
@@ -69,6 +70,18 @@ cl_context create_context(const cl_context_properties* properties, cl_uint count
   *status = faulty(*chosen) ? fake::enter("clCreateContext") : 0;
   return *status != 0 ? nullptr
                       : real.clCreateContext(properties, count, chosen, notify, data, status);
+}
+
+cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void* host,
+                     cl_int* status) {
+  static std::atomic<size_t> granted = 0;
+  const auto room = static_cast<size_t>(fake::number("room"));
+  if (room > 0 && size >= size_t{1} << 20 && granted + size > room) {
+    *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    return nullptr;
+  }
+  granted += size;
+  return real.clCreateBuffer(context, flags, size, host, status);
 }
 
 cl_int build_program(cl_program program, cl_uint count, const cl_device_id* chosen,
@@ -163,6 +176,7 @@ void patch(cl_platform_id platform) {
   mprotect(reinterpret_cast<void*>(page), start + sizeof real - page, PROT_READ | PROT_WRITE);
   table->clGetDeviceInfo = device_info;
   table->clCreateContext = create_context;
+  table->clCreateBuffer = create_buffer;
   table->clBuildProgram = build_program;
   table->clSetKernelArg = set_argument;
   table->clEnqueueReadBuffer = read_buffer;

@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "report/units.hpp"
+#include "stress/judge.hpp"
 #include "support/machine.hpp"
 
 namespace gpuinfo::test {
@@ -91,6 +92,13 @@ TEST_CASE("memory is covered in several buffers, and too much is refused") {
       Strings{"test-skipped"});
 }
 
+TEST_CASE("memory that could not be allocated is a warning") {
+  Machine machine;
+  machine.add_wrapped_pocl("room=0x1000000");
+  const Report report = machine.report("stress -d cpu --phase memory --memory 64M --duration 0.1");
+  CHECK(contains(finding(report, "test-skipped").evidence.at(0), "of 64 MiB could be allocated"));
+}
+
 TEST_CASE("Ctrl-C stops the load and keeps what was checked") {
   Machine machine;
   machine.add_pocl();
@@ -130,11 +138,37 @@ TEST_CASE("the monitor reports what the sensors show") {
   if (code == 0) CHECK(result(report, "stress.transfer").metric("power_watts") == 70);
 }
 
-TEST_CASE("sensors that fall silent are a warning") {
+TEST_CASE("sensors that fall silent or start to fail are a warning") {
   Machine machine;
   machine.add_wrapped_pocl("bus=0x10");
-  machine.install("fake_nvml", "libnvidia-ml.so.1", "at=sensors do=hang after=30");
+  machine.install("fake_nvml", "libnvidia-ml.so.1",
+                  std::string("at=sensors after=30 do=") + GENERATE("hang", "fail"));
   CHECK(finding_ids(machine.report("stress --phase int --duration 7")) == Strings{"test-skipped"});
+}
+
+TEST_CASE("a GPU without a thermometer is loaded with a word about it") {
+  Machine machine;
+  machine.add_wrapped_pocl("bus=0x10");
+  const Report report = machine.report("stress --phase int --duration 0.1 --strict");
+  CHECK(contains(finding(report, "test-skipped").summary, "without a temperature limit"));
+}
+
+TEST_CASE("the handoff between threads alone is no stress test") {
+  Machine machine;
+  machine.add_pocl();
+  machine.report("stress -d cpu --phase tensor --isolation thread", 3);
+}
+
+TEST_CASE("a phase that fitted only some contexts is a warning") {
+  Report report{.results = {{.key = "stress.memory", .device = 0},
+                            {.key = "stress.memory",
+                             .device = 0,
+                             .status = Status::skipped,
+                             .reason = "too little free memory"}}};
+  if (GENERATE(false, true)) std::ranges::reverse(report.results);
+  merge_contexts(report);
+  CHECK(result(report, "stress.memory").status == Status::pass);
+  CHECK(finding_ids(report) == Strings{"test-skipped"});
 }
 
 TEST_CASE("a GPU that others compute on is skipped unless forced") {

@@ -9,6 +9,7 @@
 #include "host/input_file.hpp"
 #include "report/errors.hpp"
 #include "report/units.hpp"
+#include "worker/interrupt.hpp"
 
 namespace gpuinfo {
 namespace {
@@ -68,7 +69,7 @@ class Fleet {
   }
 
   Report finish() {
-    if (reports_ == 0 && report_.findings.empty())
+    if (reports_ == 0 && report_.findings.empty() && interrupting_signal() == 0)
       throw UsageError(
           "there is no report to compare; folders are searched for .json and .jsonl files");
     report_.results.push_back(
@@ -221,7 +222,9 @@ Report compare_fleet(const Strings& paths, const FleetOptions& options) {
   Fleet fleet(options.tolerance);
   for (const std::string& path : paths)
     read_reports(path, [&fleet](SavedReport& saved) { fleet.add(saved); });
-  for (const std::string& host : hosts) fleet.expect(host);
+  // Nodes that an interrupt left unread are not missing.
+  if (interrupting_signal() == 0)
+    std::ranges::for_each(hosts, [&fleet](const std::string& host) { fleet.expect(host); });
   return fleet.finish();
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <filesystem>
 
 #include "host/files.hpp"
 #include "host/input_file.hpp"
@@ -76,7 +77,7 @@ void read_report_file(const std::string& path, const ReportVisitor& visit) {
   const std::string origin = path == "-" ? "stdin" : path;
   ReportSplitter splitter(origin, visit);
   SavedReport unread{.origin = origin, .problem = stream_file(path, splitter)};
-  if (!unread.problem.empty()) visit(unread);
+  if (!unread.problem.empty() && interrupting_signal() == 0) visit(unread);
 }
 
 }  // namespace
@@ -140,8 +141,15 @@ void read_reports(const std::string& path, const ReportVisitor& visit) {
   if (!is_folder(path)) return read_report_file(path, visit);
   for (const std::string& name : list_folder(path)) {
     const bool report = lowercase(name).ends_with(".json") || lowercase(name).ends_with(".jsonl");
-    if (report && !name.starts_with('.') && interrupting_signal() == 0)
-      read_report_file(path + (path.ends_with('/') ? "" : "/") + name, visit);
+    if (!report || name.starts_with('.') || interrupting_signal() != 0) continue;
+    const std::string file = path + (path.ends_with('/') ? "" : "/") + name;
+    // A pipe that nobody named must not be waited for.
+    if (std::error_code ignored; std::filesystem::is_other(file, ignored)) {
+      SavedReport unread{.origin = file, .problem = "it is not a regular file"};
+      visit(unread);
+    } else {
+      read_report_file(file, visit);
+    }
   }
 }
 
@@ -152,6 +160,7 @@ Report read_one_report(const std::string& path) {
     if (only) throw UsageError("'" + path + "' holds several reports; compare those with --fleet");
     only = std::move(saved.report);
   });
+  if (interrupting_signal() != 0) throw UsageError("cannot read '" + path + "': interrupted");
   if (!only) throw UsageError("'" + path + "' holds no report");
   return *only;
 }

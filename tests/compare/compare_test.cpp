@@ -104,6 +104,19 @@ TEST_CASE("a fleet's odd nodes are named, and the rest are still compared") {
   CHECK(result(fleet, "compare").metric("reports") == 8);
 }
 
+TEST_CASE("a pipe in a folder is not waited for, and an interrupt blames no node") {
+  const Machine machine;
+  machine.write("reports/a.json", dump(node_report("a")));
+  machine.write("hosts", "a b");
+  machine.shell("mkfifo reports/b.json");
+  CHECK(finding_ids(machine.report("compare --fleet reports", 1)) == Strings{"node-unreadable"});
+  const Run run = machine.shell(
+      "gpuinfo compare --fleet reports/b.json reports/a.json --expect-hosts hosts --json & "
+      "exec 5>reports/b.json; while kill $! 2>/dev/null; do sleep 0.1; done; wait $!");
+  CHECK(run.code == 143);
+  CHECK(run.report().findings.empty());
+}
+
 TEST_CASE("wherever a line of JSON Lines is cut, the next is read") {
   const std::string line = dump(node_report("a\\\"{"));
   for (size_t cut = 1; cut < line.size(); cut += 3) {

@@ -38,18 +38,16 @@ void add_share_of_peak(Result& result, const KnownDevice& known) {
 
 Volume parse_volume(std::string_view text, PixelType type) {
   constexpr uint32_t kLongestSide = 1 << 24;
-  const std::string lower = replace_all(lowercase(trim(text)), "×", "x");
-  std::vector<uint32_t> sides;
-  for (const std::string& piece : split(lower, "x"))
-    sides.push_back(parse_integer<uint32_t>(trim(piece)).value_or(0));
-  const bool sound = std::ssize(sides) == std::ranges::count(lower, 'x') + 1 && sides.size() >= 2 &&
-                     sides.size() <= 3;
-  if (!sound || std::ranges::min(sides) == 0 || std::ranges::max(sides) > kLongestSide) {
+  const std::vector<uint64_t> sides = parse_sides(text);
+  if (sides.size() < 2 || std::ranges::max(sides) > kLongestSide) {
     throw UsageError(
         "'" + std::string(text) +
         "' is not a size such as 1920x1080 or 512x512x512, with sides from 1 to 16777216");
   }
-  const Volume volume{sides[0], sides[1], sides.size() == 3 ? sides[2] : 1, type};
+  const auto side = [&sides](size_t axis) {
+    return static_cast<uint32_t>(axis < sides.size() ? sides[axis] : 1);
+  };
+  const Volume volume{side(0), side(1), side(2), type};
   if (uint64_t{volume.pitch()} * volume.height > UINT32_MAX)
     throw UsageError("a slice must have fewer than 2^32 pixels");
   return volume;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "report/statistics.hpp"
+
 namespace gpuinfo {
 namespace {
 
@@ -59,7 +61,7 @@ double measure(Station& station, const Trial& trial, Result& result) {
   }
   std::ranges::sort(seconds);
   const size_t count = seconds.size();
-  const double median = (seconds[(count - 1) / 2] + seconds[count / 2]) / 2;
+  const double median = median_of(seconds);
   result.metrics["spread_ratio"] = (seconds[count - 1 - count / 4] - seconds[count / 4]) / median;
   result.metrics["samples"] = count;
   result.metrics["errors"] = 0;

@@ -8,17 +8,12 @@
 #include "host/files.hpp"
 #include "host/input_file.hpp"
 #include "report/errors.hpp"
+#include "report/statistics.hpp"
 #include "report/units.hpp"
 #include "worker/interrupt.hpp"
 
 namespace gpuinfo {
 namespace {
-
-double median_of(std::vector<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
 
 std::string short_host_name(const std::string& name) {
   return all_digits(replace_all(name, ".", "")) ? name : lowercase(name.substr(0, name.find('.')));

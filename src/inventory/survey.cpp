@@ -83,9 +83,7 @@ Report survey(const Inventory& inventory, const Request& request) {
   for (const KnownDevice& known : inventory.devices) {
     if (request.selects(known.device)) report.devices.push_back(known.device);
   }
-  std::erase_if(report.findings, [&](const Finding& finding) {
-    return finding.device && !report.find_device(finding.device);
-  });
+  report.drop_findings_of_other_devices();
   return report;
 }
 

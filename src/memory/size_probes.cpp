@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "memory/limit_probes.hpp"
+#include "report/statistics.hpp"
 
 namespace gpuinfo {
 
@@ -159,16 +160,14 @@ void LimitProbes::map_round_trip(Result& result) {
   const uint64_t size = host_ceiling(kMiB).lowered_to(kMiB, "").bytes / kCellBytes * kCellBytes;
   if (size == 0) throw Unsupported{kNoRoom};
   const auto memory = station_.context().pin(size);
-  std::array<double, 9> seconds{};
+  std::vector<double> seconds(9);
   for (double& one : seconds) {
     const auto start = Clock::now();
     verify_mapped(*memory, size);
     one = seconds_since(start);
   }
-  std::ranges::sort(seconds);
-  result.metrics = {{"median_seconds", seconds[seconds.size() / 2]},
-                    {"samples", seconds.size()},
-                    {"checked_bytes", size}};
+  result.metrics = {
+      {"median_seconds", median_of(seconds)}, {"samples", seconds.size()}, {"checked_bytes", size}};
   result.details["remark"] =
       "to fill, unmap, check in a kernel, map and check " + format_bytes(static_cast<double>(size));
 }

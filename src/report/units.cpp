@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -77,6 +78,16 @@ double parse_duration(std::string_view text) {
   constexpr double kTenYears = 3.2e8;
   if (total > 0 && total < kTenYears) return total;
   throw UsageError(fmt::format("'{}' is not a duration above zero; try 90s, 5m or 1h30m", text));
+}
+
+std::vector<uint64_t> parse_sides(std::string_view text) {
+  const std::string plain = replace_all(replace_all(lowercase(text), "×", "x"), ",", "x");
+  std::vector<uint64_t> sides;
+  for (const std::string& piece : split(plain, "x"))
+    sides.push_back(parse_integer<uint64_t>(trim(piece)).value_or(0));
+  const bool sound = std::ssize(sides) == std::ranges::count(plain, 'x') + 1 && sides.size() <= 3 &&
+                     std::ranges::min(sides) > 0;
+  return sound ? sides : std::vector<uint64_t>{};
 }
 
 std::string format_bytes(double bytes) {

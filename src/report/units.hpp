@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "report/json.hpp"
 
@@ -40,6 +41,8 @@ std::optional<double> take_number(std::string_view& text);
 MemorySize parse_size(std::string_view text);
 /// `90`, `90s`, `250ms`, `5m` or `1h30m`, in seconds. Throws UsageError.
 double parse_duration(std::string_view text);
+/// `256`, `16x16` or `8,8,4`: one to three numbers above zero. Empty for anything else.
+std::vector<uint64_t> parse_sides(std::string_view text);
 
 std::string format_bytes(double bytes);
 std::string format_seconds(double seconds);

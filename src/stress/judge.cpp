@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "report/statistics.hpp"
 #include "report/units.hpp"
 
 namespace gpuinfo {
@@ -49,8 +50,7 @@ std::optional<double> siblings_rate(const Report& report, const Device& device,
     if (identical && other.key == result.key && other.api == result.api && comparable_rate(other))
       rates.push_back(*comparable_rate(other));
   }
-  std::ranges::sort(rates);
-  return rates.empty() ? std::nullopt : std::optional(rates[(rates.size() - 1) / 2]);
+  return rates.empty() ? std::nullopt : std::optional(median_of(rates));
 }
 
 }  // namespace

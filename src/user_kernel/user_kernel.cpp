@@ -40,10 +40,8 @@ void compare_layouts(const std::string& name, Report& report) {
 }  // namespace
 
 std::vector<uint64_t> parse_work_size(const std::string& text) {
-  std::vector<uint64_t> sides;
-  for (const std::string& piece : split(lowercase(text), "x,"))
-    sides.push_back(parse_integer<uint64_t>(trim(piece)).value_or(0));
-  if (sides.empty() || sides.size() > 3 || std::ranges::min(sides) == 0)
+  std::vector<uint64_t> sides = parse_sides(text);
+  if (sides.empty())
     throw UsageError("'" + text + "' is not one to three sizes above zero, such as 256 or 16x16");
   return sides;
 }

@@ -53,4 +53,12 @@ TEST_CASE("PCI addresses compare as numbers") {
   CHECK_FALSE(parse_pci_address("h100"));
 }
 
+TEST_CASE("sides are one to three numbers above zero") {
+  CHECK(parse_sides("256") == std::vector<uint64_t>{256});
+  CHECK(parse_sides("16 X 8×2") == std::vector<uint64_t>{16, 8, 2});
+  CHECK(parse_sides("16,8") == std::vector<uint64_t>{16, 8});
+  for (const char* bad : {"", "16x", "16xx16", "0x4", "1x1x1x1", "-1", "a"})
+    CHECK(parse_sides(bad).empty());
+}
+
 }  // namespace gpuinfo::test

@@ -39,12 +39,9 @@ enum Attribute {
   kPciDevice = 34,
   kMemoryClockRate = 36,
   kBusWidth = 37,
-  kL2CacheSize = 38,
-  kAsyncEngines = 40,
   kPciDomain = 50,
   kCapabilityMajor = 75,
-  kCapabilityMinor = 76,
-  kSingleToDoubleRatio = 87
+  kCapabilityMinor = 76
 };
 
 enum FunctionAttribute {

@@ -45,12 +45,15 @@ Strings overlap_verdict(const OverlapTimes& pageable, const OverlapTimes& pinned
   const OverlapTimes& chosen = pin ? pinned : pageable;
   const size_t queues = queues_to_use(chosen);
   const double seconds = chosen.by_queues.at(queues - 1);
-  Strings verdict = {queues > 1 ? "This device overlaps copies and kernels." : why_no_gain(chosen),
-                     fmt::format("Use {} memory and {}: {}, {:.1f}× as fast as pageable memory on "
-                                 "one queue, and {:.2f}× the floor.",
-                                 pin ? "pinned" : "pageable", count_of(queues, "queue"),
-                                 format_seconds(seconds), pageable.by_queues[0] / seconds,
-                                 seconds / std::max(chosen.copies_alone, chosen.kernels_alone))};
+  const std::string gain =
+      pin || queues > 1 ? fmt::format("{:.1f}× as fast as pageable memory on one queue, and ",
+                                      pageable.by_queues[0] / seconds)
+                        : "";
+  Strings verdict = {
+      queues > 1 ? "This device overlaps copies and kernels." : why_no_gain(chosen),
+      fmt::format("Use {} memory and {}: {}, {}{:.2f}× the floor.", pin ? "pinned" : "pageable",
+                  count_of(queues, "queue"), format_seconds(seconds), gain,
+                  seconds / std::max(chosen.copies_alone, chosen.kernels_alone))};
   if (queues == 3) {
     verdict.push_back(
         fmt::format("Two queues take {}: a download that waits for its kernel holds back the next "

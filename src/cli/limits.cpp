@@ -9,7 +9,7 @@ void add_limits_command(CLI::App& app, Invocation& invocation) {
   CLI::App& command = add_command(
       app, "limits", "Find how much can really be allocated, against what the driver claims",
       {{"gpuinfo limits --api all", "Probe through CUDA and through OpenCL."},
-       {"gpuinfo limits --max-size 2G", "Stay small on a machine that is in use."}});
+       {"gpuinfo limits --max-size 256M", "Stay small on a machine that is in use."}});
   add_parsed(command, "--max-size", "SIZE", "The most that any probe may take",
              [options](const std::string& text) { options->max_size = parse_test_size(text); });
   command.add_flag("--force", options->force,

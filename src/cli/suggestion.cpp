@@ -20,10 +20,16 @@ size_t edit_distance(const std::string& a, const std::string& b) {
 }
 
 std::optional<std::string> probably_meant(const CLI::App& command, const std::string& word) {
-  if (all_digits(word)) return "-d " + word;
+  if (all_digits(word))
+    return command.get_name() == "stress" ? "--duration " + word + " or -d " + word : "-d " + word;
+  if ((word.starts_with("-D") || word.starts_with("-I")) &&
+      command.get_option_no_throw("--options"))
+    return "--options '" + word + " ...'";
   Strings known;
   for (const CLI::App* child : command.get_subcommands([](const CLI::App*) { return true; })) {
-    if (word.starts_with("--") && child->get_option_no_throw(word))
+    const auto named = [&word](const CLI::App* inner) { return inner->get_name() == word; };
+    if (word.starts_with("--") ? child->get_option_no_throw(word) != nullptr
+                               : !child->get_subcommands(named).empty())
       return child->get_name() + " " + word;
     known.push_back(child->get_name());
   }

@@ -100,12 +100,12 @@ void record_usage(const std::string& pid, Result& result) {
       {{"threads", if_read(usage.threads)}, {"descriptors", if_read(usage.descriptors)}});
 }
 
-std::string explain_footprint(const Result& result) {
+std::string explain_footprint(const Result& result, const std::string& subject) {
   const auto size = [&result](const char* name) {
     return format_bytes(result.metric(name).value_or(0));
   };
   return fmt::format(
-      "The process has {} of address space{}. {}", size("virtual_bytes"),
+      "{} has {} of address space{}. {}", subject, size("virtual_bytes"),
       result.metric("reserved_bytes") > 0
           ? ", of which " + size("reserved_bytes") + " is only reserved, and costs no memory"
           : "",

@@ -13,7 +13,7 @@ void record_footprint(const AddressSpace& space, Result& result);
 void record_usage(const std::string& pid, Result& result);
 
 /// "Of 13.0 GiB, 12.3 GiB is only reserved…", from a result of record_footprint().
-std::string explain_footprint(const Result& result);
+std::string explain_footprint(const Result& result, const std::string& subject = "The process");
 
 struct ForkOutlook {
   bool fits;

@@ -88,11 +88,12 @@ std::string explain_stages(const std::vector<Result>& stages) {
     return format_bytes(stage->metric(name).value_or(0) - start->metric(name).value_or(0));
   };
   return fmt::format(
-      "Just starting the driver adds {} of address space, and {} of real memory. Then comes a "
-      "context. {} Never given back, even after everything is "
-      "released: {} of address space, and {} of real memory.",
-      growth(init, "virtual_bytes"), growth(init, "resident_bytes"), explain_footprint(*context),
-      growth(release, "virtual_bytes"), growth(release, "resident_bytes"));
+      "Starting the driver adds {} of address space, and {} of real memory. {} "
+      "The driver keeps {} of address space and {} of real memory after everything is released; "
+      "that includes its libraries, and its compiler if that had to run.",
+      growth(init, "virtual_bytes"), growth(init, "resident_bytes"),
+      explain_footprint(*context, "With a context, the process"), growth(release, "virtual_bytes"),
+      growth(release, "resident_bytes"));
 }
 
 void advise_limit(const Target& target, const Supervision& supervision, Report& report) {
@@ -102,8 +103,8 @@ void advise_limit(const Target& target, const Supervision& supervision, Report& 
                 .api = target.address.api};
   if (const auto limit = proven_limit(target, supervision)) {
     result.metrics["address_space_bytes"] = *limit;
-    report.notes.push_back({fmt::format("An application needs ulimit -v {} ({}), plus what it "
-                                        "allocates on the host and on the device. "
+    report.notes.push_back({fmt::format("ulimit -v {} ({}) is enough for an application, plus what "
+                                        "it allocates on the host and on the device. "
                                         "Under that limit, a context was made and a kernel ran.",
                                         *limit / kKiB, format_bytes(static_cast<double>(*limit))),
                             target.device, target.address.api});

@@ -40,7 +40,7 @@ Facts facts_of(const Result& result) {
       {"Padding", "padding_bytes"}};
   for (const auto& [label, metric] : figures) add_figure(facts, result, label, metric);
   if (result.metric("constant_arguments") > 0)
-    add_figure(facts, result, "Each at most", "device_constant_bytes");
+    add_figure(facts, result, "Limit for each", "device_constant_bytes");
   for (const Json& member : result.details.value("members", Json::array())) {
     const uint64_t gap = member.at("padding_before_bytes");
     facts.emplace_back(

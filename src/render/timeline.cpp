@@ -126,8 +126,8 @@ void draw_timelines(const std::vector<const Result*>& results, Page& page) {
     if (activities.empty() || page.view().quiet || (!telling && !page.view().verbose)) continue;
     const double scale = scale_seconds(*result, results);
     page.gap();
-    page.paragraph(fmt::format("{}. Below, 0 to {}; fuller is busier.", arrangement_title(*result),
-                               format_seconds(scale)),
+    page.paragraph(fmt::format("{}. Below is one run, 0 to {}; fuller is busier.",
+                               arrangement_title(*result), format_seconds(scale)),
                    2);
     std::vector<Row> lanes;
     for (const char* step : kSteps)

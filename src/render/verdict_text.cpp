@@ -20,7 +20,7 @@ std::string first_cause(const Report& report, Severity severity, Status status) 
   if (count > 0) {
     const Finding& first = *std::ranges::find(report.findings, severity, &Finding::severity);
     return fmt::format("{}{}{}: {}", first.id, on_device(first.device),
-                       count > 1 ? fmt::format(" and {} more", count - 1) : "", first.summary);
+                       count > 1 ? fmt::format(" (1 of {})", count) : "", first.summary);
   }
   const Result& first = *std::ranges::find(report.results, status, &Result::status);
   return fmt::format("{}{}: {}", first.key, on_device(first.device),

@@ -40,6 +40,7 @@ class KernelInspection {
     });
     if (!kernels) return;
     check_name(*kernels);
+    if (kernels->empty()) station_.add_note("The source builds, but it holds no kernel.");
     for (const KernelFacts& kernel : *kernels) {
       if (options_.name.value_or(kernel.name) != kernel.name) continue;
       station_.attempt("kernel.function", "kernel.function." + kernel.name,

@@ -153,7 +153,9 @@ void Station::fail(Result& result, const WrongResult& wrong) {
       {.id = wrong.id,
        .summary = result.key + ": " + wrong.summary,
        .evidence = wrong.evidence,
-       .fix = "Do not trust this device's results. Check its cooling, power and clock settings" +
+       .fix = std::string("Do not trust this device's results. ") +
+              (capabilities().is_cpu ? "On a CPU, suspect the OpenCL driver first: update it"
+                                     : "Check its cooling, power and clock settings") +
               (reproduce_with.empty() ? "." : ", then reproduce with:\n" + reproduce_with)});
 }
 

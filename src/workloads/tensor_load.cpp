@@ -83,7 +83,7 @@ Problems pose_products(uint32_t key, int columns) {
 Load tensor_load(const Station& station) {
   const int capability = station.capabilities().compute_capability;
   if (capability < 80)
-    throw Unsupported{"it needs an NVIDIA GPU of compute capability 8.0 or later"};
+    throw Unsupported{"tensor loads need an NVIDIA GPU of compute capability 8.0 or later"};
   // NVIDIA's OpenCL takes inline PTX too, but has no target for Hopper's own instructions.
   const bool warpgroups = capability == 90 && station.target().address.api == Api::cuda;
   const int columns = warpgroups ? 256 : 64;

@@ -18,6 +18,9 @@ TEST_CASE("a near miss gets a suggestion") {
   const Machine machine;
   CHECK(contains(machine.gpuinfo("stress --duraton 2").err, "did you mean --duration?"));
   CHECK(contains(machine.gpuinfo("bench medain").err, "did you mean median?"));
+  CHECK(contains(machine.gpuinfo("median").err, "did you mean bench median?"));
+  CHECK(contains(machine.gpuinfo("kernel a.cl -DN=3").err, "did you mean --options '-DN=3"));
+  CHECK(contains(machine.gpuinfo("stress 10").err, "did you mean --duration 10"));
   CHECK(contains(machine.gpuinfo("show 0").err, "did you mean -d 0?"));
 }
 

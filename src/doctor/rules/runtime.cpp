@@ -45,9 +45,11 @@ Causes driver_deaths(const Facts& facts) {
     if (!icd.probe.outcome.failed()) continue;
     Finding finding = driver_death(icd.probe.outcome, icd.probe.library());
     if (!icd.probe.outcome.stuck_pid)
-      finding.fix =
-          "It takes every OpenCL program down with it. Reinstall it, or stop loading it:" +
-          disable_icd(facts.system, icd);
+      finding.fix = std::string(icd.probe.outcome.kind == WorkerOutcome::Kind::hung
+                                    ? "If it is only slow, raise --timeout. Otherwise it"
+                                    : "It") +
+                    " takes every OpenCL program down with it. Reinstall it, or stop loading it:" +
+                    disable_icd(facts.system, icd);
     causes.push_back({finding, part_of(icd), {part_of(icd), icd.entry.library}});
   }
   return causes;

@@ -49,8 +49,11 @@ TEST_CASE("each fault of one device fails stress and names that device") {
   INFO(fault << " " << isolation);
   const Report report = machine.report(
       "stress -d cpu --phase fp32 --duration 1.5 --timeout 3s --isolation " + isolation, 1);
-  REQUIRE(finding_ids(report) == Strings{id});
-  CHECK(report.findings.front().device == 1);
+  Strings ids = finding_ids(report);
+  // A crash in a shared worker may come before the sound device has finished anything.
+  if (isolation == "thread" && id == "driver-crashed") std::erase(ids, "device-skipped");
+  REQUIRE(ids == Strings{id});
+  CHECK(finding(report, id).device == 1);
   if (isolation == "process") CHECK(result(report, "stress.fp32", 0).status == Status::pass);
 }
 

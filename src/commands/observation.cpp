@@ -50,6 +50,41 @@ void remove_users(Json& json, const Strings& user_names) {
   for (Json& member : json) remove_users(member, user_names);
 }
 
+/// Calls `visit` for the saved form of each GPU's Sensors.
+void for_each_saved_sensors(Json& json, const std::function<void(Json&)>& visit) {
+  if (json.is_object() && json.contains("compute_processes")) return visit(json);
+  if (!json.is_structured()) return;
+  for (Json& member : json) for_each_saved_sensors(member, visit);
+}
+
+/// Also from the reasons of the tests that were skipped for them.
+void remove_process_owners(Json& saved) {
+  std::string tests = dump(saved["tests"]);
+  const auto within_json = [](const GpuProcess& process) {
+    const std::string quoted = dump(process.describe());
+    return quoted.substr(1, quoted.size() - 2);
+  };
+  for_each_saved_sensors(saved["snapshot"], [&](Json& sensors) {
+    if (!sensors["processes"].contains("value")) return;
+    for (Json& process : sensors["processes"]["value"]["seen"]) {
+      if (process["user"].is_null()) continue;
+      const std::string named = within_json(process);
+      process["user"] = "USER";
+      tests = replace_all(tests, named, within_json(process));
+    }
+  });
+  saved["tests"] = Json::parse(tests);
+}
+
+/// Gives an older file the readings that were added since, as not read.
+void migrate_snapshot(Json& saved) {
+  if (saved["snapshot_version"] >= 2) return;
+  for_each_saved_sensors(saved, [](Json& sensors) {
+    sensors["memory_free_bytes"] = sensors["processes"] =
+        NoValue{Absence::unsupported, "the snapshot is from a release that did not read this"};
+  });
+}
+
 Json parse_json(const std::string& text) {
   if (trim(text).empty()) throw UsageError("it is empty");
 
@@ -134,12 +169,13 @@ std::string write_observation(const Observation& observation, const Strings& use
     if (std::ranges::count(user_names, node["group"].get<std::string>()) > 0)
       node["group"] = "USER";
   }
+  remove_process_owners(json);
   remove_users(json, user_names);
   return dump(json, 1) + "\n";
 }
 
 Observation parse_observation(const std::string& text) {
-  const Json json = parse_json(text);
+  Json json = parse_json(text);
   if (json.contains("schema_version"))
     throw UsageError("it is a report, not a snapshot; make one with --save-snapshot");
   const auto version = json.find("snapshot_version");
@@ -149,6 +185,7 @@ Observation parse_observation(const std::string& text) {
     throw UsageError(
         fmt::format("its version {} is newer than this gpuinfo reads ({}); update gpuinfo",
                     dump(*version), kSnapshotVersion));
+  migrate_snapshot(json);
   Observation saved;
   try {
     saved = {json.at("snapshot"), json.at("tests"), json.at("level"), {.api = json.at("api")}};

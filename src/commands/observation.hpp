@@ -4,7 +4,7 @@
 
 namespace gpuinfo {
 
-constexpr int kSnapshotVersion = 1;
+constexpr int kSnapshotVersion = 2;
 
 /// All that a verdict of `doctor` or `check` stands on, as --save-snapshot writes it.
 struct Observation {
@@ -15,7 +15,8 @@ struct Observation {
   Selection selection;
 };
 
-/// The saved form, with `user_names` and the names of home folders taken out of every path.
+/// The saved form, with `user_names` and the names of home folders taken out of every path, and
+/// without the users of processes.
 std::string write_observation(const Observation& observation, const Strings& user_names);
 
 /// Throws UsageError with the cause alone, such as "it is truncated".

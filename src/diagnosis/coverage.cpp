@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "diagnosis/stack_checks.hpp"
+#include "snapshot/occupancy.hpp"
 
 namespace gpuinfo {
 namespace {
@@ -36,7 +37,9 @@ bool has_worked(const PhysicalDevice& known, const std::vector<Result>& results,
 
 std::string why_idle(const PhysicalDevice& known, const std::vector<Result>& results) {
   for (const Result& result : results) {
-    if (result.device == known.index() && result.reason) return *result.reason;
+    if (result.device != known.index() || !result.reason) continue;
+    const auto others = result.out_of_memory ? who_computes(known.sensors) : std::nullopt;
+    return *result.reason + (others ? "; it is used by " + *others : "");
   }
   return known.usable() ? "no test was started on it" : known.why_unusable();
 }
@@ -109,8 +112,8 @@ Gaps find_gaps(const Scope& scope, const std::vector<Result>& results, const Pol
   bool any_worked = false;
   for (const PhysicalDevice* known : scope.selected) {
     // The quick check is meant to run beside jobs, so one that is in its way is no fault.
-    const bool busy = policy.purpose == Purpose::check && policy.level == Level::quick &&
-                      known->sensors.compute_processes.value > 0;
+    const auto others = who_computes(known->sensors);
+    const bool busy = policy.purpose == Purpose::check && policy.level == Level::quick && others;
     const Severity severity = busy ? Severity::info : Severity::warning;
     Finding crowded{.id = FindingId::test_skipped,
                     .severity = severity,
@@ -120,6 +123,7 @@ Gaps find_gaps(const Scope& scope, const std::vector<Result>& results, const Pol
       if (result.device == known->index() && result.out_of_memory)
         crowded.evidence.push_back(result.key + ": " + result.reason.value_or(""));
     }
+    if (others && !crowded.evidence.empty()) crowded.evidence.push_back("it is used by " + *others);
     if (has_worked(*known, results, policy)) {
       any_worked = true;
       // A unit that a device lacks is no cause for concern, but a test that did not fit is.

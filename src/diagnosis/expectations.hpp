@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/units.hpp"
 #include "diagnosis/score.hpp"
 
 namespace gpuinfo {
@@ -24,10 +25,12 @@ struct Expectations {
   std::vector<Threshold> thresholds;
   std::optional<Report> baseline;
   double tolerance = kUsualTolerance;
+  bool idle = false;
+  std::optional<MemorySize> min_free;
 
   bool any() const {
     return gpus || name || min_driver || !apis.empty() || min_memory_bytes || !thresholds.empty() ||
-           baseline;
+           baseline || idle || min_free;
   }
 };
 

@@ -5,6 +5,7 @@
 #include "diagnosis/counters.hpp"
 #include "diagnosis/coverage.hpp"
 #include "diagnosis/health.hpp"
+#include "diagnosis/leftovers.hpp"
 #include "diagnosis/listing.hpp"
 #include "diagnosis/logged_faults.hpp"
 #include "diagnosis/reach.hpp"
@@ -29,7 +30,7 @@ Strings unanswered(const Snapshot& snapshot) {
   Strings names;
   if (!snapshot.incomplete) return names;
   for (const ApiDevice& seen : snapshot.nvml().devices) {
-    if (seen.sensors.nvlink_errors.is_fault()) names.push_back(seen.id());  // It is read last.
+    if (seen.sensors.processes.is_fault()) names.push_back(seen.id());  // It is read last.
   }
   for (const DriverProbe* probe : {&snapshot.cuda(), &snapshot.nvml(), &snapshot.loader()}) {
     if (probe->path && probe->outcome.kind == WorkerOutcome::Kind::stopped &&
@@ -252,6 +253,7 @@ class Judgement {
       if (!finding.device || snapshot_.devices.at(*finding.device).hidden_by != HiddenBy::mig)
         add(finding);
     }
+    add_all(leftovers(expectations, scope_));
   }
 
   void add_no_gpu_on_request() {

@@ -4,6 +4,7 @@
 
 #include "base/embedded.hpp"
 #include "snapshot/error_codes.hpp"
+#include "snapshot/occupancy.hpp"
 
 namespace gpuinfo {
 namespace {
@@ -27,11 +28,11 @@ std::optional<std::string> why_skipped(const PhysicalDevice& known, const Select
                                        const TargetRules& rules) {
   if (selection.only_api() ? !known.find(*selection.only_api()) : !known.usable())
     return known.why_unusable();
-  const int others = known.sensors.compute_processes.value.value_or(0);
-  if (others > 0 && known.sensors.compute_mode.value == nvml::kExclusiveMode)
-    return "another process holds it exclusively";
-  if (others > 0 && rules.skip_busy)
-    return "other processes are computing on it; --force runs beside them";
+  const auto others = who_computes(known.sensors);
+  if (others && known.sensors.compute_mode.value == nvml::kExclusiveMode)
+    return "another process holds it exclusively: " + *others;
+  if (others && rules.skip_busy)
+    return "other processes are computing on it: " + *others + "; --force runs beside them";
   return std::nullopt;
 }
 

@@ -7,20 +7,40 @@
 #include "host/files.hpp"
 
 namespace gpuinfo {
+namespace {
+
+constexpr const char* kKfdNodesFolder = "/sys/class/kfd/kfd/topology/nodes/";
+
+std::string kfd_node_address(std::map<std::string, uint64_t>& values) {
+  const auto location = static_cast<unsigned>(values["location_id"]);
+  return pci_address(static_cast<unsigned>(values["domain"]), location >> 8, location >> 3 & 0x1f,
+                     location & 7);
+}
+
+}  // namespace
+
+std::set<std::string> kfd_gpu_ids(const std::string& address) {
+  std::set<std::string> ids;
+  for (const std::string& name : list_folder(system_path(kKfdNodesFolder))) {
+    auto values = read_system_counters(kKfdNodesFolder + name + "/properties");
+    const auto id = read_system_text(kKfdNodesFolder + name + "/gpu_id");
+    if (id && values["simd_count"] > 0 && first_function(kfd_node_address(values)) == address)
+      ids.insert(*id);
+  }
+  return ids;
+}
 
 std::vector<KfdNode> read_kfd_nodes() {
-  const std::string folder = "/sys/class/kfd/kfd/topology/nodes/";
+  const std::string folder = kKfdNodesFolder;
   Strings names = list_folder(system_path(folder));
   std::ranges::stable_sort(names, {}, &std::string::size);
   std::vector<KfdNode> nodes;
   for (const std::string& name : names) {
     auto values = read_system_counters(folder + name + "/properties");
     if (values["simd_count"] == 0) continue;  // A CPU, or a GPU that a cgroup withholds.
-    const auto location = static_cast<unsigned>(values["location_id"]);
     const uint64_t version = values["gfx_target_version"];
     nodes.push_back(
-        {pci_address(static_cast<unsigned>(values["domain"]), location >> 8, location >> 3 & 0x1f,
-                     location & 7),
+        {kfd_node_address(values),
          version == 0 ? "" : gfx_target_name(version / 10000, version / 100 % 100, version % 100)});
   }
   return nodes;

@@ -1,5 +1,7 @@
 #include "inventory/join.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 #include <tuple>
@@ -161,6 +163,16 @@ void add_sysfs_properties(PhysicalDevice& known, const SysfsGpu& files, const Sy
                       std::back_inserter(properties));
 }
 
+void copy_readings(const Sensors& sensors, Device& device) {
+  device.memory_used_bytes = sensors.memory_used_bytes.value;
+  device.memory_free_bytes = sensors.memory_free_bytes.value;
+  device.utilization_ratio = sensors.utilization_ratio.value;
+  device.temperature_celsius = sensors.temperature_celsius.value;
+  device.power_watts = sensors.power_watts.value;
+  device.power_limit_watts = sensors.power_limit_watts.value;
+  if (sensors.processes.value) device.processes = sensors.processes.value->seen;
+}
+
 void describe(PhysicalDevice& known, const Snapshot& snapshot) {
   std::ranges::stable_sort(known.routes, {}, [](const ApiRoute& route) { return route.seen.api; });
   Device& device = known.device;
@@ -182,9 +194,10 @@ void describe(PhysicalDevice& known, const Snapshot& snapshot) {
   }
   known.vendor = vendor_of(known);
   known.sensors = sensors_of(known, snapshot);
-  device.memory_used_bytes = known.sensors.memory_used_bytes.value;
-  device.temperature_celsius = known.sensors.temperature_celsius.value;
-  device.power_watts = known.sensors.power_watts.value;
+  copy_readings(known.sensors, device);
+  if (const auto capability = first_known(known, &ApiDevice::compute_capability))
+    device.compute_capability = fmt::format("{}.{}", *capability / 10, *capability % 10);
+  if (const ApiRoute* cuda = known.find(Api::cuda)) device.cuda_version = cuda->seen.driver_version;
   for (const ApiRoute& route : known.routes) {
     const ApiDevice& seen = route.seen;
     if (seen.failure && seen.api != Api::nvml) continue;
@@ -222,7 +235,9 @@ void number(Devices& devices) {
 void share_health(PhysicalDevice& instance, const PhysicalDevice& gpu) {
   const Sensors own = std::exchange(instance.sensors, gpu.sensors);
   instance.sensors.memory_used_bytes = own.memory_used_bytes;
+  instance.sensors.memory_free_bytes = own.memory_free_bytes;
   instance.sensors.compute_processes = own.compute_processes;
+  instance.sensors.processes = own.processes;
 }
 
 }  // namespace
@@ -250,7 +265,9 @@ void join_devices(Snapshot& snapshot) {
   }
   work_out_visibility(snapshot);
   for (PhysicalDevice& known : snapshot.unlisted) {
-    if (!known.has_nvidia_driver()) known.sensors = sensors_of(known, snapshot);
+    if (known.has_nvidia_driver()) continue;
+    known.sensors = sensors_of(known, snapshot);
+    copy_readings(known.sensors, known.device);
   }
 }
 

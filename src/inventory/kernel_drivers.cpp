@@ -33,9 +33,10 @@ Strings nodes_to_open(const Snapshot& snapshot) {
 }
 
 /// A GPU that no API lists is read too, so that a broken driver cannot hide its faults.
-Strings sysfs_addresses(Snapshot snapshot, Detail detail) {
+SysfsRequest sysfs_request(Snapshot snapshot, Detail detail) {
   join_devices(snapshot);
   std::set<std::string> addresses;
+  Strings of_nvidia;
   for (const PhysicalDevice* known : snapshot.all_devices()) {
     const std::string address = known->sysfs_address();
     // A list needs nothing of NVIDIA's GPUs that NVML does not give.
@@ -43,8 +44,9 @@ Strings sysfs_addresses(Snapshot snapshot, Detail detail) {
     if (wanted && known->hidden_by != HiddenBy::display && !address.empty() &&
         is_folder(system_path(pci_folder(address))))
       addresses.insert(address);
+    if (known->has_nvidia_driver()) of_nvidia.push_back(address);
   }
-  return {addresses.begin(), addresses.end()};
+  return {{addresses.begin(), addresses.end()}, of_nvidia};
 }
 
 }  // namespace
@@ -66,7 +68,7 @@ std::optional<WorkerSpec> device_files_worker(Snapshot& snapshot) {
 }
 
 std::optional<WorkerSpec> sysfs_worker(Snapshot& snapshot, Detail detail) {
-  const SysfsRequest request{sysfs_addresses(snapshot, detail), detail};
+  const SysfsRequest request = sysfs_request(snapshot, detail);
   if (request.addresses.empty()) return std::nullopt;
   WorkerSpec spec(kSysfsJob, request);
   spec.on_message = [&snapshot](const Message& message) {

@@ -8,8 +8,8 @@ namespace gpuinfo {
 
 struct SysfsRequest {
   Strings addresses;
-  Detail detail = Detail::identity;
-  GPUINFO_JSON(SysfsRequest, addresses, detail)
+  Strings of_nvidia;  ///< Those whose processes NVML lists.
+  GPUINFO_JSON(SysfsRequest, addresses, of_nvidia)
 };
 
 struct SysfsReading {

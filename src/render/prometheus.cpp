@@ -57,8 +57,11 @@ void add_device(const Device& device, Gauges& gauges) {
   const std::pair<const char*, std::optional<double>> readings[] = {
       {"memory_bytes", device.memory_bytes},
       {"memory_used_bytes", device.memory_used_bytes},
+      {"memory_free_bytes", device.memory_free_bytes},
+      {"utilization_ratio", device.utilization_ratio},
       {"temperature_celsius", device.temperature_celsius},
-      {"power_watts", device.power_watts}};
+      {"power_watts", device.power_watts},
+      {"power_limit_watts", device.power_limit_watts}};
   for (const auto& [name, value] : readings) {
     if (value)
       gauges.series(std::string("device_") + name, "As read when the run started.",

@@ -9,6 +9,7 @@
 #include "base/named_enum.hpp"
 #include "base/text.hpp"
 #include "report/finding_catalog.hpp"
+#include "report/gpu_process.hpp"
 
 namespace gpuinfo {
 
@@ -53,8 +54,31 @@ struct ApiEntry {
   Properties properties;
 };
 
+enum class UseState { idle, busy, unknown };
+GPUINFO_ENUM_NAMES(UseState, "idle", "busy", "unknown")
+
+/// What a GPU's performance counters give between two samples.
+struct GpuActivity {
+  std::optional<double> sm_ratio, tensor_ratio, memory_ratio;
+  std::optional<double> pcie_rx_bytes_per_second, pcie_tx_bytes_per_second;
+  std::optional<double> nvlink_rx_bytes_per_second, nvlink_tx_bytes_per_second;
+  GPUINFO_JSON(GpuActivity, sm_ratio, tensor_ratio, memory_ratio, pcie_rx_bytes_per_second,
+               pcie_tx_bytes_per_second, nvlink_rx_bytes_per_second, nvlink_tx_bytes_per_second)
+};
+
+/// What `top` knows of a device beyond what every command does.
+struct DeviceUsage {
+  UseState state = UseState::unknown;
+  std::optional<std::string> reason;  ///< Who holds it, or why that is not known.
+  std::optional<double> clock_hertz;
+  std::optional<Strings> throttled_by;
+  std::optional<GpuActivity> activity;
+  std::optional<double> stale_seconds;  ///< The age of all its figures, if its driver is silent.
+  GPUINFO_JSON(DeviceUsage, state, reason, clock_hertz, throttled_by, activity, stale_seconds)
+};
+
 struct Device {
-  int index = 0;
+  int index = 0;  ///< -1 for a GPU that no API lists.
   std::string name;
   std::optional<std::string> vendor;
   DeviceType type = DeviceType::other;
@@ -63,6 +87,12 @@ struct Device {
   std::optional<double> temperature_celsius, power_watts;
   std::optional<int> parent;  ///< The GPU that this MIG instance is part of.
   std::vector<ApiEntry> apis;
+  std::optional<uint64_t> memory_free_bytes;
+  std::optional<double> utilization_ratio, power_limit_watts;
+  std::optional<std::string> compute_capability;  ///< "9.0".
+  std::optional<std::string> cuda_version;        ///< The latest that the driver supports.
+  std::optional<std::vector<GpuProcess>> processes;
+  std::optional<DeviceUsage> usage;
 
   const ApiEntry* find_api(Api api) const;
   std::optional<std::string> driver_version() const;

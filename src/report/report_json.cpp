@@ -21,9 +21,10 @@ void read_properties(const Json& json, Properties& properties) {
 #define GPUINFO_FIELDS(action, ...) NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(action, __VA_ARGS__))
 #define GPUINFO_PLATFORM_FIELDS index, name, vendor, version, library, device_count
 #define GPUINFO_API_FIELDS api, id, driver_version, platform
-#define GPUINFO_DEVICE_FIELDS                                                    \
-  index, name, vendor, type, uuid, pci_address, memory_bytes, memory_used_bytes, \
-      temperature_celsius, power_watts, parent, serial, apis
+#define GPUINFO_DEVICE_FIELDS                                                                 \
+  name, vendor, type, uuid, pci_address, memory_bytes, memory_used_bytes, memory_free_bytes,  \
+      utilization_ratio, temperature_celsius, power_watts, power_limit_watts, parent, serial, \
+      compute_capability, cuda_version, apis, processes
 #define GPUINFO_RESULT_FIELDS test, key, device, api, status, reason, parameters, metrics, details
 #define GPUINFO_FINDING_FIELDS severity, action, device, pci_address, summary, evidence, fix
 #define GPUINFO_REPORT_FIELDS                                                               \
@@ -51,11 +52,14 @@ void from_json(const Json& json, ApiEntry& object) {
 }
 
 void to_json(Json& json, const Device& object) {
+  json["index"] = object.index < 0 ? Json() : Json(object.index);
   GPUINFO_FIELDS(GPUINFO_JSON_WRITE, GPUINFO_DEVICE_FIELDS)
+  if (object.usage) json["usage"] = object.usage;
 }
 
 void from_json(const Json& json, Device& object) {
-  GPUINFO_FIELDS(GPUINFO_JSON_READ, GPUINFO_DEVICE_FIELDS)
+  object.index = json.value("index", Json(0)).get<std::optional<int>>().value_or(-1);
+  GPUINFO_FIELDS(GPUINFO_JSON_READ, GPUINFO_DEVICE_FIELDS, usage)
 }
 
 void to_json(Json& json, const Result& object) {

@@ -9,10 +9,10 @@ constexpr int kOutOfMemory = 2, kNotInitialized = 3, kStubLibrary = 34, kDeviceU
 }  // namespace gpuinfo::cuda
 
 namespace gpuinfo::nvml {
-constexpr int kInvalidArgument = 2, kNotSupported = 3, kNoPermission = 4, kInsufficientSize = 7,
-              kDriverNotLoaded = 9, kTimeout = 10, kFunctionNotFound = 13, kCorruptedInforom = 14,
-              kGpuIsLost = 15, kResetRequired = 16, kOperatingSystem = 17, kVersionMismatch = 18,
-              kNoData = 21, kVgpuEccNotSupported = 22, kArgumentVersionMismatch = 25,
-              kDeprecated = 26;
+constexpr int kInvalidArgument = 2, kNotSupported = 3, kNoPermission = 4, kNotFound = 6,
+              kInsufficientSize = 7, kDriverNotLoaded = 9, kTimeout = 10, kFunctionNotFound = 13,
+              kCorruptedInforom = 14, kGpuIsLost = 15, kResetRequired = 16, kOperatingSystem = 17,
+              kVersionMismatch = 18, kNoData = 21, kVgpuEccNotSupported = 22,
+              kArgumentVersionMismatch = 25, kDeprecated = 26;
 constexpr int kProhibitedMode = 2, kExclusiveMode = 3;
 }  // namespace gpuinfo::nvml

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.hpp"
+#include "report/report.hpp"
 #include "snapshot/pcie.hpp"
 #include "snapshot/reading.hpp"
 
@@ -66,13 +67,19 @@ struct NvlinkErrors {
   GPUINFO_JSON(NvlinkErrors, replays, recoveries, crc_errors, failed_recoveries, bit_error_ratio)
 };
 
+struct ProcessList {
+  std::vector<GpuProcess> seen;
+  bool complete = false;  ///< No pid namespace, and no lack of permission, can have hidden one.
+  GPUINFO_JSON(ProcessList, seen, complete)
+};
+
 struct Sensors {
   Reading<double> temperature_celsius, temperature_limit_celsius;
   Reading<std::vector<Temperature>> other_temperatures;
   Reading<double> thermal_margin_celsius;  ///< Left until the hardware slows down.
   Reading<double> power_watts, power_limit_watts, clock_hertz, memory_clock_hertz;
   Reading<double> utilization_ratio;
-  Reading<uint64_t> memory_used_bytes;
+  Reading<uint64_t> memory_used_bytes, memory_free_bytes;
   Reading<uint64_t> throttle_reasons;
   Reading<double> thermal_slowdown_seconds, power_brake_seconds;  ///< Of the hardware, in all.
   Reading<uint64_t> corrected_errors, uncorrected_errors;         ///< Since the driver loaded.
@@ -89,6 +96,7 @@ struct Sensors {
   Reading<PciePath> pcie_path;
   Reading<uint64_t> pcie_replays;
   Reading<int> compute_processes, compute_mode;
+  Reading<ProcessList> processes;
   Reading<bool> drives_display;
   bool lost = false;  ///< The GPU has fallen off the bus, or answers no more until it is reset.
   bool lost_until_reset = false;
@@ -99,7 +107,8 @@ struct Sensors {
                deferred_errors, remap_pending, remap_failed, rows_remapped, retired_pages,
                sram_threshold_exceeded, memory_unrepairable, repair_pending, inforom_corrupt,
                recovery, fabric, nvlinks, nvlink_errors, link, best_link, pcie_path, pcie_replays,
-               compute_processes, compute_mode, drives_display, lost, lost_until_reset)
+               compute_processes, compute_mode, drives_display, lost, lost_until_reset,
+               memory_free_bytes, processes)
 
   /// Sensors of which none has a value, all for one reason.
   static Sensors without_values(const NoValue& reason);
@@ -152,11 +161,13 @@ struct Sensors {
     visit("memory clock", sensors.memory_clock_hertz);
     visit("load", sensors.utilization_ratio);
     visit("memory in use", sensors.memory_used_bytes);
+    visit("free memory", sensors.memory_free_bytes);
     visit("PCIe link", sensors.link);
     visit("best PCIe link", sensors.best_link);
     visit("PCIe path", sensors.pcie_path);
     visit("PCIe replays", sensors.pcie_replays);
     visit("processes", sensors.compute_processes);
+    visit("list of processes", sensors.processes);
     visit("display", sensors.drives_display);
   }
 };

@@ -97,7 +97,7 @@ TEST_CASE("a truncated or foreign snapshot is exit 2 with the cause") {
            {"{\"snapshot_version\": 1,}", "not valid JSON"},
            {"[1, 2]", "not a gpuinfo snapshot"},
            {machine.read("report.json"), "a report, not a snapshot"},
-           {replace_all(whole, "\"snapshot_version\": 1", "\"snapshot_version\": 2"),
+           {replace_all(whole, "\"snapshot_version\": ", "\"snapshot_version\": 9"),
             "update gpuinfo"},
            {replace_all(whole, "uncorrected_errors", "other"), "sensors/uncorrected_errors"}}) {
     machine.write("bad.json", text);

@@ -1,9 +1,16 @@
 // An NVML with a few sensors; every other function is missing. lost=G and hidden=G make GPU G
 // unreachable. Each sensor is a setting of its own name, and with `rising=NAME` goes up at each
-// look. only=G keeps the fault of `sensors` to GPU G.
+// look. only=G keeps the fault of `sensors` to GPU G. G.NAME sets a sensor of GPU G alone, and
+// G.I.NAME one of its MIG instance I.
+//   processes=N                       that many compute, from pid 4000000 on
+//   compute=PID:MIB[:PERCENT],...     these do; graphics= is the same. @FILE reads the list anew
+//   sm=, tensor=, dram=               percentages of GPM, which is not supported without `sm`
 #include <cstring>
 #include <list>
 #include <mutex>
+#include <span>
+#include <sstream>
+#include <utility>
 
 #include "fakes/fake_gpus.hpp"
 
@@ -19,11 +26,66 @@ Gpu* handle_for(Gpu gpu) {
   return &handles.emplace_back(gpu);
 }
 
+std::string own_key(const Gpu* gpu, const std::string& name) {
+  const std::string own = std::to_string(gpu->number) + "." +
+                          (gpu->instance < 0 ? "" : std::to_string(gpu->instance) + ".") + name;
+  return fake::settings().contains(own) ? own : name;
+}
+
+struct GpmQuery {
+  struct Metric {
+    unsigned id;
+    int status;
+    double value;
+    std::array<char*, 3> names;
+  };
+  unsigned version, count;
+  Gpu *first, *second;
+  std::array<Metric, 64> metrics;
+};
+
+struct Process {
+  unsigned pid = 0;
+  Counter mebibytes = 0;
+  unsigned percent = 0;
+};
+
+std::vector<Process> processes_on(const Gpu* gpu, const std::string& kind) {
+  std::string text = fake::text(own_key(gpu, kind));
+  if (text.starts_with('@')) {
+    std::ifstream file(text.substr(1));
+    text.clear();
+    file >> text;
+  }
+  std::vector<Process> all;
+  std::istringstream list(text);
+  for (std::string entry; std::getline(list, entry, ',');) {
+    Process& one = all.emplace_back();
+    std::sscanf(entry.c_str(), "%u:%llu:%u", &one.pid, &one.mebibytes, &one.percent);
+  }
+  for (unsigned i = 0; kind == "compute" && i < fake::number(own_key(gpu, "processes")); ++i)
+    all.push_back({4000000 + i, 1});
+  return all;
+}
+
+/// In the first version of the struct: a pid and its bytes.
+int list_processes(const Gpu* gpu, const std::string& kind, unsigned* count, Counter* entries) {
+  if (const int error = fake::enter(kind + "_processes")) return error;
+  const auto all = processes_on(gpu, kind);
+  if (std::exchange(*count, static_cast<unsigned>(all.size())) < all.size()) return 7;
+  for (const Process& one : all) {
+    *entries++ = one.pid;
+    *entries++ = one.mebibytes << 20;
+  }
+  return 0;
+}
+
 template <typename T>
 int sensor(const Gpu* gpu, const char* name, long usual, T* value) {
   static std::atomic<long> looks = 0;
   if (gpu->instance >= 0) return 3;
-  const long reading = fake::number(name, usual) + (fake::text("rising") == name ? looks++ : 0);
+  const long reading =
+      fake::number(own_key(gpu, name), usual) + (fake::text("rising") == name ? looks++ : 0);
   *value = static_cast<T>(reading);
   return fake::number("only", gpu->number) == gpu->number ? fake::enter("sensors") : 0;
 }
@@ -97,7 +159,10 @@ int nvmlDeviceGetPciInfo_v3(Gpu* gpu, char* info) {
 
 int nvmlDeviceGetMemoryInfo(Gpu* gpu, Counter* memory) {
   memory[0] = gpu->instance < 0 ? 16ULL << 30 : 2ULL << 30;
-  memory[2] = fake::number("used", 1 << 20);
+  memory[2] = fake::number(own_key(gpu, "used"), 1 << 20);
+  for (const char* kind : {"compute", "graphics"}) {
+    for (const Process& one : processes_on(gpu, kind)) memory[2] += one.mebibytes << 20;
+  }
   memory[1] = memory[0] - memory[2];
   return 0;
 }
@@ -107,9 +172,58 @@ int nvmlDeviceGetRemappedRows(Gpu* gpu, unsigned*, unsigned*, unsigned* pending,
   return sensor(gpu, "remap_pending", 0, pending);
 }
 
-int nvmlDeviceGetComputeRunningProcesses(Gpu*, unsigned* count, void*) {
-  *count = static_cast<unsigned>(fake::number("processes"));
-  return *count > 0 ? 7 : 0;
+int nvmlDeviceGetComputeRunningProcesses(Gpu* gpu, unsigned* count, Counter* entries) {
+  return list_processes(gpu, "compute", count, entries);
+}
+
+int nvmlDeviceGetGraphicsRunningProcesses(Gpu* gpu, unsigned* count, Counter* entries) {
+  return list_processes(gpu, "graphics", count, entries);
+}
+
+int nvmlDeviceGetUtilizationRates(Gpu* gpu, unsigned* rates) {
+  if (!fake::settings().contains(own_key(gpu, "utilization"))) return 3;
+  return sensor(gpu, "utilization", 0, rates);
+}
+
+int nvmlDeviceGetEnforcedPowerLimit(Gpu* gpu, unsigned* value) {
+  return fake::number("power_limit") == 0 ? 3 : sensor(gpu, "power_limit", 0, value);
+}
+
+int nvmlDeviceGetClockInfo(Gpu* gpu, int, unsigned* value) {
+  return fake::number("clock") == 0 ? 3 : sensor(gpu, "clock", 0, value);
+}
+
+int nvmlDeviceGetProcessUtilization(Gpu* gpu, Counter* samples, unsigned* count, Counter since) {
+  if (gpu->instance >= 0) return 3;
+  *count = 0;
+  for (const Process& one : processes_on(gpu, "compute")) {
+    if (one.percent > 0)
+      std::ranges::copy(std::array<Counter, 4>{one.pid, since + 1, one.percent},
+                        samples + size_t{4} * (*count)++);
+  }
+  return *count > 0 ? 0 : 6;
+}
+
+int nvmlDeviceGetGpuInstanceId(Gpu* gpu, unsigned* id) { return *id = gpu->instance, 0; }
+int nvmlGpmSampleAlloc(Gpu** sample) { return *sample = handle_for({}), 0; }
+int nvmlGpmSampleGet(Gpu* gpu, Gpu* sample) {
+  return *sample = *gpu, fake::settings().contains(own_key(gpu, "sm")) ? 0 : 3;
+}
+int nvmlGpmMigSampleGet(Gpu* gpu, unsigned id, Gpu* sample) {
+  Gpu instance{gpu->number, static_cast<int>(id)};
+  return nvmlGpmSampleGet(&instance, sample);
+}
+
+int nvmlGpmMetricsGet(GpmQuery* query) {
+  const std::map<unsigned, std::string> names = {
+      {2, "sm"},       {5, "tensor"},     {10, "dram"},     {20, "pcie_tx"},
+      {21, "pcie_rx"}, {60, "nvlink_rx"}, {61, "nvlink_tx"}};
+  for (auto& metric : std::span(query->metrics.data(), query->count)) {
+    const long value = fake::number(own_key(query->second, names.at(metric.id)), -1);
+    metric.status = value < 0 ? 3 : 0;
+    metric.value = static_cast<double>(value);
+  }
+  return 0;
 }
 
 int nvmlDeviceGetMigMode(Gpu* gpu, unsigned* current, unsigned* pending) {

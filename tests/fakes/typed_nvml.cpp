@@ -7,6 +7,7 @@
 #include <nvml.h>
 
 #include <optional>
+#include <utility>
 
 #include "fakes/fake_gpus.hpp"
 #include "fakes/job.hpp"
@@ -167,6 +168,22 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t gpu, nvmlMemory_v2_t* memor
   if (memory->version != nvmlMemory_v2) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
   give(gpu, "memory_used", &memory->used);
   return give(gpu, "memory", &memory->total);
+}
+
+/// `pid` computes with 3 GiB and also draws, and the next pid only draws, with an unknown amount.
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t gpu, unsigned* count,
+                                                     nvmlProcessInfo_t* entries) {
+  if (std::exchange(*count, 1) == 0 && !setting(gpu, "pid").empty())
+    return NVML_ERROR_INSUFFICIENT_SIZE;
+  if (entries) entries->usedGpuMemory = 3ULL << 30;
+  return entries ? give(gpu, "pid", &entries->pid) : NVML_ERROR_NOT_SUPPORTED;
+}
+
+nvmlReturn_t nvmlDeviceGetGraphicsRunningProcesses_v3(nvmlDevice_t gpu, unsigned* count,
+                                                      nvmlProcessInfo_t* entries) {
+  const nvmlReturn_t status = nvmlDeviceGetComputeRunningProcesses_v3(gpu, count, entries);
+  entries[1] = {entries->pid + 1, static_cast<unsigned long long>(NVML_VALUE_NOT_AVAILABLE)};
+  return *count = 2, status;
 }
 
 nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t gpu, nvmlClockType_t type, unsigned* megahertz) {

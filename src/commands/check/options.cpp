@@ -22,6 +22,10 @@ void add_expectations(CLI::App& command, Expectations& expect) {
                if (expect.min_memory_bytes < kMiB)
                  throw UsageError("'" + text + "' is not an amount of memory such as 16G");
              });
+  command.add_flag("--expect-idle", expect.idle,
+                   "No process computes on a GPU, or has left memory behind on it");
+  add_parsed(command, "--min-free", "SIZE", "Every GPU has this much memory free, or this share",
+             [&](const std::string& text) { expect.min_free = parse_test_size(text); });
   add_parsed(command, "--min-driver", "VERSION", "Every device has this driver or a later one",
              [&](const std::string& text) {
                if (!all_digits(replace_all(text, ".", "")))

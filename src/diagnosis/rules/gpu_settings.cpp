@@ -6,6 +6,7 @@
 #include "diagnosis/causes.hpp"
 #include "diagnosis/fixes.hpp"
 #include "snapshot/error_codes.hpp"
+#include "snapshot/occupancy.hpp"
 #include "snapshot/visible_devices.hpp"
 
 namespace gpuinfo::rules {
@@ -69,8 +70,8 @@ Causes compute_mode(const Snapshot& snapshot) {
   for (const PhysicalDevice& known : snapshot.devices) {
     if (known.visibility == Visibility::partitioned) continue;
     const bool prohibited = known.sensors.compute_mode.value == nvml::kProhibitedMode;
-    if (!prohibited && (known.sensors.compute_mode.value != nvml::kExclusiveMode ||
-                        known.sensors.compute_processes.value.value_or(0) == 0))
+    const auto holder = who_computes(known.sensors);
+    if (!prohibited && (known.sensors.compute_mode.value != nvml::kExclusiveMode || !holder))
       continue;
     causes.push_back(
         {{FindingId::compute_mode,
@@ -85,6 +86,7 @@ Causes compute_mode(const Snapshot& snapshot) {
                       "nvidia-smi -c DEFAULT -i " + known.device.pci_address.value_or("0"))},
          std::nullopt,
          prohibited ? Parts{contexts_part(known.device.index)} : Parts{}});
+    if (!prohibited) causes.back().finding.evidence.push_back("it is used by " + *holder);
   }
   return causes;
 }

@@ -1,9 +1,12 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #include "host/descriptor.hpp"
 #include "host/files.hpp"
 #include "inventory/job/jobs.hpp"
+#include "telemetry/sysfs/clients.hpp"
 #include "telemetry/sysfs/reader.hpp"
 
 namespace gpuinfo {
@@ -24,8 +27,12 @@ void sysfs_job(const SysfsRequest& request, Channel& channel) {
   channel.side_by_side(static_cast<int>(request.addresses.size()), [&](int slot) {
     const std::string& address = request.addresses.at(slot);
     channel.stage("the sysfs files of " + address);
-    const Depth depth = request.detail == Detail::identity ? Depth::listing : Depth::everything;
-    channel.send(kSysfsMessage, {address, sysfs::Reader(address).read(depth)});
+    SysfsGpu gpu = sysfs::Reader(address).read(Depth::everything);
+    channel.send(kSysfsMessage, {address, gpu});
+    if (std::ranges::count(request.of_nvidia, address) > 0) return;
+    channel.stage("the list of processes on " + address);
+    sysfs::Clients(address, /*whole_commands=*/false).read(gpu.sensors);
+    channel.send(kSysfsMessage, {address, gpu});
   });
 }
 

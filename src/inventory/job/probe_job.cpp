@@ -1,9 +1,18 @@
+#include <fmt/format.h>
+
+#include "drivers/cuda/api.hpp"
 #include "inventory/job/jobs.hpp"
 #include "process/last_words.hpp"
 #include "telemetry/nvml/probe.hpp"
 
 namespace gpuinfo {
 namespace {
+
+std::optional<std::string> cuda_version() {
+  int number = 0;
+  if (cuda::Driver([](std::string_view) {}).cuDriverGetVersion(&number) != 0) return std::nullopt;
+  return fmt::format("{}.{}", number / 1000, number % 1000 / 10);
+}
 
 class SendingSink final : public ProbeSink {
  public:
@@ -14,7 +23,11 @@ class SendingSink final : public ProbeSink {
   void platform(const ApiPlatform& platform) override {
     channel_.send(probe_messages::kPlatform, platform);
   }
-  void device(const ApiDevice& device) override { channel_.send(probe_messages::kDevice, device); }
+  void device(const ApiDevice& device) override {
+    ApiDevice sent = device;
+    if (device.api == Api::cuda) sent.driver_version = cuda_version();
+    channel_.send(probe_messages::kDevice, sent);
+  }
   void platform_property(int platform, const Property& property) override {
     channel_.send(probe_messages::kPlatformProperty, {platform, property});
   }

@@ -7,11 +7,13 @@
 
 struct nvmlDevice_st;
 struct nvmlEventSet_st;
+struct nvmlGpmSample_st;
 
 namespace gpuinfo::nvml {
 
 using Handle = nvmlDevice_st*;
 using EventSet = nvmlEventSet_st*;
+using GpmSample = nvmlGpmSample_st*;
 using Counter = unsigned long long;
 
 struct PciInfo {
@@ -33,6 +35,32 @@ struct EventData {
   Handle device;
   Counter type, data;
   unsigned gpu_instance, compute_instance;
+};
+
+struct ProcessInfoV1 {
+  unsigned pid;
+  Counter used;
+};
+struct ProcessInfo {
+  unsigned pid;
+  Counter used;
+  unsigned gpu_instance, compute_instance;
+};
+struct ProcessSample {
+  unsigned pid;
+  Counter timestamp;
+  unsigned multiprocessors, memory, encoder, decoder;
+};
+struct GpmMetric {
+  unsigned id;
+  int status;
+  double value;
+  char* names[3];
+};
+struct GpmQuery {
+  unsigned version, count;
+  GpmSample first, second;
+  GpmMetric metrics[333];
 };
 
 struct FieldValue {
@@ -132,7 +160,9 @@ GPUINFO_NVML_FIELDS(GPUINFO_DECLARE)
 constexpr int kGraphicsClock = 0, kMultiprocessorClock = 1, kMemoryClock = 2;
 constexpr int kCoreSensor = 0, kShutdownThreshold = 0, kSlowdownThreshold = 1, kMemoryThreshold = 2;
 constexpr int kCorrected = 0, kUncorrected = 1, kVolatile = 0, kAggregate = 1;
-constexpr Counter kXidEvent = 8;
+constexpr Counter kXidEvent = 8, kNotAvailable = ~0ULL;
+constexpr unsigned kGpmQueryVersion = 1, kGpmSm = 2, kGpmTensor = 5, kGpmDram = 10, kGpmPcieTx = 20,
+                   kGpmPcieRx = 21, kGpmNvlinkRx = 60, kGpmNvlinkTx = 61;
 
 // clang-format off
 #define GPUINFO_NVML_FUNCTIONS(X) \
@@ -174,8 +204,16 @@ constexpr Counter kXidEvent = 8;
   X(nvmlDeviceGetComputeMode, Handle, unsigned*) \
   X(nvmlDeviceGetPersistenceMode, Handle, unsigned*) \
   X(nvmlDeviceGetDisplayActive, Handle, unsigned*) \
-  X(nvmlDeviceGetComputeRunningProcesses_v3, Handle, unsigned*, void*) \
-  X(nvmlDeviceGetComputeRunningProcesses, Handle, unsigned*, void*) \
+  X(nvmlDeviceGetComputeRunningProcesses_v3, Handle, unsigned*, ProcessInfo*) \
+  X(nvmlDeviceGetComputeRunningProcesses, Handle, unsigned*, ProcessInfoV1*) \
+  X(nvmlDeviceGetGraphicsRunningProcesses_v3, Handle, unsigned*, ProcessInfo*) \
+  X(nvmlDeviceGetGraphicsRunningProcesses, Handle, unsigned*, ProcessInfoV1*) \
+  X(nvmlDeviceGetProcessUtilization, Handle, ProcessSample*, unsigned*, Counter) \
+  X(nvmlDeviceGetGpuInstanceId, Handle, unsigned*) \
+  X(nvmlGpmSampleAlloc, GpmSample*) \
+  X(nvmlGpmSampleGet, Handle, GpmSample) \
+  X(nvmlGpmMigSampleGet, Handle, unsigned, GpmSample) \
+  X(nvmlGpmMetricsGet, void*) \
   X(nvmlDeviceGetSerial, Handle, char*, unsigned) \
   X(nvmlDeviceGetBoardPartNumber, Handle, char*, unsigned) \
   X(nvmlDeviceGetInforomImageVersion, Handle, char*, unsigned) \

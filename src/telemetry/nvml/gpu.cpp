@@ -31,13 +31,14 @@ std::optional<Counter> Gpu::throttle_reasons() {
 }
 
 std::optional<unsigned> Gpu::compute_processes() {
-  for (const auto* function : {&driver.nvmlDeviceGetComputeRunningProcesses_v3,
-                               &driver.nvmlDeviceGetComputeRunningProcesses}) {
+  const auto count_with = [this](const auto& function) {
     unsigned count = 0;
-    if (call(*function, &count, nullptr) || status == kInsufficientSize) return count;
-    if (absence().is_fault()) break;
-  }
-  return std::nullopt;
+    const bool known = call(function, &count, nullptr) || status == kInsufficientSize;
+    return known ? std::optional(count) : std::nullopt;
+  };
+  const auto count = count_with(driver.nvmlDeviceGetComputeRunningProcesses_v3);
+  return count || absence().is_fault() ? count
+                                       : count_with(driver.nvmlDeviceGetComputeRunningProcesses);
 }
 
 std::vector<std::optional<double>> Gpu::link_field(const Field& which, unsigned links) {

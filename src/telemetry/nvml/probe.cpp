@@ -6,6 +6,7 @@
 
 #include "base/pci_address.hpp"
 #include "base/units.hpp"
+#include "telemetry/nvml/processes.hpp"
 #include "telemetry/nvml/properties.hpp"
 #include "telemetry/nvml/sensors.hpp"
 
@@ -79,12 +80,14 @@ void read_gpu(ApiDevice& seen, Gpu& gpu, Detail detail, ProbeSink& sink) {
     sink.device(seen);
   };
   if (seen.instance) {
-    seen.sensors = read_instance_sensors(gpu);
-    send();
+    read_memory_use(gpu, seen.sensors);
   } else {
-    read_sensors(gpu, seen.sensors, detail == Detail::health ? Depth::everything : Depth::listing,
+    read_sensors(gpu, seen.sensors, detail == Detail::health ? Depth::everything : Depth::counters,
                  send);
   }
+  ProcessTable table;
+  read_processes(gpu, table, seen.sensors);
+  send();
   if (detail >= Detail::properties)
     for_each_property(gpu,
                       [&](const Property& property) { sink.device_property(seen.id(), property); });

@@ -5,10 +5,6 @@
 namespace gpuinfo::nvml {
 namespace {
 
-Reading<uint64_t> used_bytes(Gpu& gpu) {
-  return gpu.reading<uint64_t>(member_of(gpu.memory(), &Memory::used));
-}
-
 template <typename Function>
 Reading<PcieLink> read_link(Gpu& gpu, const Function& generation, const Function& width) {
   const auto speed = gpu.get(generation), lanes = speed ? gpu.get(width) : std::nullopt;
@@ -72,15 +68,10 @@ void read_thermal_limits(Gpu& gpu, Sensors& sensors) {
 
 void read_state(Gpu& gpu, Sensors& sensors) {
   const Driver& nv = gpu.driver;
-  sensors.power_limit_watts =
-      gpu.reading<double>(gpu.get(nv.nvmlDeviceGetEnforcedPowerLimit), 1e-3);
-  sensors.clock_hertz =
-      gpu.reading<double>(gpu.get(nv.nvmlDeviceGetClockInfo, kMultiprocessorClock), 1e6);
   sensors.link =
       read_link(gpu, nv.nvmlDeviceGetCurrPcieLinkGeneration, nv.nvmlDeviceGetCurrPcieLinkWidth);
   sensors.best_link =
       read_link(gpu, nv.nvmlDeviceGetMaxPcieLinkGeneration, nv.nvmlDeviceGetMaxPcieLinkWidth);
-  sensors.compute_processes = gpu.reading<int>(gpu.compute_processes());
   sensors.drives_display = gpu.reading<bool>(gpu.get(nv.nvmlDeviceGetDisplayActive));
 }
 
@@ -106,8 +97,6 @@ void read_counters(Gpu& gpu, Sensors& sensors) {
       gpu.reading<double>(gpu.field(fields::CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN), 1e-9);
   sensors.memory_clock_hertz =
       gpu.reading<double>(gpu.get(nv.nvmlDeviceGetClockInfo, kMemoryClock), 1e6);
-  sensors.utilization_ratio = gpu.reading<double>(
-      member_of(gpu.get<Utilization>(nv.nvmlDeviceGetUtilizationRates), &Utilization::gpu), 0.01);
   sensors.fabric = read_fabric(gpu);
   // MIG switches NVLink off, and some drivers then call every link down.
   const bool mig = gpu.one_of<2>(nv.nvmlDeviceGetMigMode, 0) > 0U;
@@ -123,9 +112,10 @@ Reading<bool> read_inforom_corrupt(Gpu& gpu) {
   return valid || gpu.status == kCorruptedInforom ? Reading(!valid) : Reading<bool>(gpu.absence());
 }
 
-Sensors read_instance_sensors(Gpu& gpu) {
-  return {.memory_used_bytes = used_bytes(gpu),
-          .compute_processes = gpu.reading<int>(gpu.compute_processes())};
+void read_memory_use(Gpu& gpu, Sensors& sensors) {
+  const auto memory = gpu.memory();
+  sensors.memory_used_bytes = gpu.reading<uint64_t>(member_of(memory, &Memory::used));
+  sensors.memory_free_bytes = gpu.reading<uint64_t>(member_of(memory, &Memory::free));
 }
 
 void read_sensors(Gpu& gpu, Sensors& sensors, Depth depth,
@@ -137,9 +127,9 @@ void read_sensors(Gpu& gpu, Sensors& sensors, Depth depth,
     on_reading();
   };
   // What can fail a GPU comes first.
+  if (depth >= Depth::watching) read_memory_faults(gpu, sensors, report);
+  sensors.throttle_reasons = gpu.reading<uint64_t>(gpu.throttle_reasons());
   if (depth >= Depth::watching) {
-    read_memory_faults(gpu, sensors, report);
-    sensors.throttle_reasons = gpu.reading<uint64_t>(gpu.throttle_reasons());
     sensors.compute_mode = gpu.reading<int>(gpu.get(nv.nvmlDeviceGetComputeMode));
     report();
   }
@@ -148,7 +138,13 @@ void read_sensors(Gpu& gpu, Sensors& sensors, Depth depth,
   sensors.temperature_celsius =
       gpu.reading<double>(gpu.get(nv.nvmlDeviceGetTemperature, kCoreSensor));
   sensors.power_watts = gpu.reading<double>(gpu.get(nv.nvmlDeviceGetPowerUsage), 1e-3);
-  sensors.memory_used_bytes = used_bytes(gpu);
+  sensors.power_limit_watts =
+      gpu.reading<double>(gpu.get(nv.nvmlDeviceGetEnforcedPowerLimit), 1e-3);
+  sensors.clock_hertz =
+      gpu.reading<double>(gpu.get(nv.nvmlDeviceGetClockInfo, kMultiprocessorClock), 1e6);
+  sensors.utilization_ratio = gpu.reading<double>(
+      member_of(gpu.get<Utilization>(nv.nvmlDeviceGetUtilizationRates), &Utilization::gpu), 0.01);
+  read_memory_use(gpu, sensors);
   if (depth >= Depth::watching) {
     read_thermal_limits(gpu, sensors);
     read_state(gpu, sensors);

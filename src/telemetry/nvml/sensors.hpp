@@ -9,8 +9,8 @@ namespace gpuinfo::nvml {
 void read_sensors(
     Gpu& gpu, Sensors& sensors, Depth depth, const std::function<void()>& on_reading = [] {});
 
-/// A MIG instance has its own memory and processes. Its health is that of its GPU.
-Sensors read_instance_sensors(Gpu& gpu);
+/// This and its processes are all that a MIG instance has of its own. Its health is its GPU's.
+void read_memory_use(Gpu& gpu, Sensors& sensors);
 
 /// Takes the driver some 70 ms.
 Reading<bool> read_inforom_corrupt(Gpu& gpu);

@@ -105,11 +105,10 @@ std::optional<std::string> read_label(const std::string& path) {
 void read_amdgpu(const std::string& device, Depth depth, SysfsGpu& gpu) {
   Sensors& sensors = gpu.sensors;
   sensors.memory_used_bytes = read_count(device + "/mem_info_vram_used");
-  // Newer kernels give every PCIe device a file of this name, with another number than the card's.
-  if ((depth == Depth::listing || depth == Depth::everything) &&
-      read_system_number(device + "/vendor") == 0x1002)
-    gpu.serial = read_label(device + "/serial_number");
-  if (depth < Depth::watching) return;
+  const auto used = sensors.memory_used_bytes.value;
+  sensors.memory_free_bytes =
+      used ? read_count(device + "/mem_info_vram_total") : sensors.memory_used_bytes;
+  if (auto& free = sensors.memory_free_bytes.value) *free -= std::min(*free, *used);
   sensors.utilization_ratio = read_number(device + "/gpu_busy_percent", 0.01);
   sensors.throttle_reasons = read_amd_throttling(device, sensors);
   if (depth < Depth::counters) return;
@@ -117,6 +116,9 @@ void read_amdgpu(const std::string& device, Depth depth, SysfsGpu& gpu) {
   sensors.retired_pages = read_bad_pages(device);
   sensors.pcie_replays = read_count(device + "/pcie_replay_count");
   if (depth < Depth::everything) return;
+  // Newer kernels give every PCIe device a file of this name, with another number than the card's.
+  if (read_system_number(device + "/vendor") == 0x1002)
+    gpu.serial = read_label(device + "/serial_number");
   gpu.firmware = read_label(device + "/vbios_version");
   gpu.compute_partition = read_label(device + "/current_compute_partition");
   gpu.memory_partition = read_label(device + "/current_memory_partition");

@@ -6,6 +6,21 @@
 #include "telemetry/sysfs/vendors.hpp"
 
 namespace gpuinfo::sysfs {
+namespace {
+
+/// A connector's `status` could make the driver probe it, and `enabled` does not.
+bool has_enabled_connector(const std::string& device) {
+  for (const std::string& card : list_folder(system_path(device + "/drm"))) {
+    const std::string folder = device + "/drm/" + card + "/";
+    for (const std::string& name : list_folder(system_path(folder))) {
+      if (name.starts_with("card") && read_system_text(folder + name + "/enabled") == "enabled")
+        return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
 
 Reader::Reader(const std::string& pci_address)
     : address_(pci_address), device_(pci_folder(pci_address)), hwmon_(device_) {}
@@ -21,7 +36,8 @@ SysfsGpu Reader::read(Depth depth) {
     // Each vendor's files exist for its own GPUs alone.
     hwmon_.read(gpu.sensors);
     read_amdgpu(device_, depth, gpu);
-    if (depth >= Depth::watching) read_intel(device_, gpu.sensors);
+    read_intel(device_, gpu.sensors);
+    if (depth >= Depth::counters) gpu.sensors.drives_display = has_enabled_connector(device_);
   }
   if (depth >= Depth::watching) gpu.sensors.pcie_path = read_pcie_path(address_, !asleep_);
   return gpu;

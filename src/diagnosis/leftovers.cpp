@@ -1,0 +1,62 @@
+#include "diagnosis/leftovers.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "snapshot/occupancy.hpp"
+
+namespace gpuinfo {
+namespace {
+
+Finding leftover_finding(const PhysicalDevice& known, const std::string& expected,
+                         const std::string& found) {
+  // A scheduler keeps the summary alone, so the process is named there.
+  Finding finding{FindingId::expectation_failed, Severity::error, known.index(),
+                  "Expected " + expected + ", but " + found};
+  if (occupancy_of(known.sensors).state != UseState::busy) return finding;
+  finding.action = Action::restart_application;
+  finding.fix = fmt::format(
+      "End what is left on it. As root and outside any container, this shows every process:\n"
+      "gpuinfo top --once -d {}",
+      shell_quote(known.device.uuid.value_or(std::to_string(known.device.index))));
+  return finding;
+}
+
+}  // namespace
+
+std::optional<std::string> lack_of_room(const Sensors& sensors, const MemorySize& wanted) {
+  const auto free = sensors.memory_free_bytes.value;
+  if (!free) return "its free memory cannot be read";
+  if (*free >= wanted.resolve(*free + sensors.memory_used_bytes.value.value_or(0)))
+    return std::nullopt;
+  const Occupancy use = occupancy_of(sensors);
+  return format_bytes(static_cast<double>(*free)) + " is free" +
+         (use.state == UseState::busy ? ", and " + use.reason : "");
+}
+
+std::vector<Finding> leftovers(const Expectations& expectations, const Scope& scope) {
+  std::vector<Finding> findings;
+  const auto& room = expectations.min_free;
+  const auto is_gpu = [](const PhysicalDevice* known) { return known->device.is_gpu(); };
+  if ((expectations.idle || room) && std::ranges::none_of(scope.selected, is_gpu))
+    return {{FindingId::expectation_failed,
+             Severity::error,
+             std::nullopt,
+             expectations.idle ? "Expected an idle GPU" : "Expected a GPU with free memory",
+             {"no GPU is selected"}}};
+  for (const PhysicalDevice* known : scope.selected) {
+    if (!is_gpu(known)) continue;
+    if (const Occupancy use = occupancy_of(known->sensors);
+        expectations.idle && use.state != UseState::idle)
+      findings.push_back(leftover_finding(*known, "it to be idle", use.reason));
+    if (const auto lack = room ? lack_of_room(known->sensors, *room) : std::nullopt) {
+      const std::string amount = room->share ? fmt::format("{:g}%", *room->share * 100)
+                                             : format_bytes(static_cast<double>(room->bytes));
+      findings.push_back(leftover_finding(*known, "at least " + amount + " of free memory", *lack));
+    }
+  }
+  return findings;
+}
+
+}  // namespace gpuinfo

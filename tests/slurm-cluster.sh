@@ -152,6 +152,26 @@ scancel "$job"
 rm prolog.on
 mend node1
 
+echo "top names the job of a process, and the epilog drains for a process that is left"
+ln -s /proc node3/root/proc
+set_gpus node3 '' "0.compute=@$work/on-gpu"
+mkdir node3/dev
+# shellcheck disable=SC2016 # The job's shell expands it.
+job=$(sbatch --parsable --nodelist node3 --output /dev/null --wrap 'exec 3>node3/dev/nvidia0; echo $$:512 >on-gpu; exec sleep 60')
+until [[ -s on-gpu ]]; do sleep 0.2; done
+SLURMD_NODENAME=node3 ./gpuinfo top | tee top.txt
+grep -q "512 MiB.* job $job  *sleep 60" top.txt || fail "top did not name job $job"
+scancel "$job"
+rm on-gpu
+wait_for node3 idle
+echo --expect-idle >epilog.on
+sleep 60 3>node3/dev/nvidia0 &
+srun --quiet --nodelist node3 sh -c "echo $!:512 >on-gpu"
+expect_drained node3 expectation-failed
+kill $!
+rm epilog.on node3/root/proc
+mend node3
+
 echo "The epilog finds what a job leaves behind"
 touch epilog.on
 srun --quiet --nodelist node3 sh -c 'echo remap_pending=1 >>node3/lib/libnvidia-ml.so.1.conf'

@@ -49,13 +49,14 @@ CommandLine::CommandLine()
   app.set_help_flag("-h,--help", "Print this help");
   app.require_subcommand(0, 1);
   app.footer(examples_footer({{"gpuinfo", "List the devices."},
+                              {"gpuinfo top", "Watch how busy they are, and who is on them."},
                               {"gpuinfo doctor", "Find out why one is missing."},
                               {"gpuinfo check", "Test them for a second, and give a verdict."}}));
   add_shared_options(app, invocation, delivery);
   for (const auto add :
-       {add_list_command, add_show_command, add_doctor_command, add_kernel_command,
-        add_maps_command, add_limits_command, add_stress_command, add_bench_command,
-        add_check_command, add_compare_command, add_schema_command})
+       {add_list_command, add_show_command, add_top_command, add_pick_command, add_doctor_command,
+        add_kernel_command, add_maps_command, add_limits_command, add_stress_command,
+        add_bench_command, add_check_command, add_compare_command, add_schema_command})
     add(app, invocation);
 }
 

@@ -23,17 +23,40 @@ View view_for(int fd, const CommandLine& command_line) {
   const ColorChoice color = command_line.delivery.color;
   View view = command_line.invocation.view;
   view.width = terminal.width;
+  view.height = terminal.height;
   view.color =
       color == ColorChoice::always || (color == ColorChoice::automatic && terminal.interactive &&
                                        environment_variable("NO_COLOR").value_or("").empty());
   return view;
 }
 
-/// A reader that has seen enough, as `head` has, is no error.
-void print(std::string_view text) {
-  if (!write_all(STDOUT_FILENO, text) && errno != EPIPE && errno != EINTR) {
-    throw UsageError(std::string("cannot write to stdout: ") + std::strerror(errno));
-  }
+/// A reader that has seen enough, as `head` has, is no error, and gives false.
+bool print(std::string_view text) {
+  if (write_all(STDOUT_FILENO, text)) return true;
+  if (errno == EPIPE || errno == EINTR) return false;
+  throw UsageError(std::string("cannot write to stdout: ") + std::strerror(errno));
+}
+
+void save_report(const Report& report, const std::string& path, const CommandLine& command_line) {
+  save_file(path, render(report, format_of_file(path).value_or(command_line.delivery.format),
+                         view_of(report.command), command_line.invocation.view));
+}
+
+Stream stream_for(const CommandLine& command_line,
+                  const std::shared_ptr<ProgressDisplay>& display) {
+  return {.format = command_line.delivery.format,
+          .interactive = terminal_at(STDOUT_FILENO).interactive,
+          .view = [&command_line] { return view_for(STDOUT_FILENO, command_line); },
+          .print =
+              [display](std::string_view text) {
+                write_all(STDERR_FILENO, display->erase());
+                return print(text);
+              },
+          .save =
+              [&command_line](const Report& report) {
+                for (const std::string& path : command_line.delivery.files)
+                  save_report(report, path, command_line);
+              }};
 }
 
 Report run_action(const Invocation& invocation) {
@@ -61,6 +84,7 @@ Report make_report(CommandLine& command_line) {
       write_all(STDERR_FILENO, display->update(rows, terminal.width, terminal.height));
     };
   }
+  invocation.stream = stream_for(command_line, display);
   const auto left_behind = std::make_shared<Strings>();
   invocation.request.supervision.on_left_behind = [left_behind](int pid) {
     left_behind->push_back(std::to_string(pid));
@@ -99,18 +123,17 @@ void deliver(const Report& report, const CommandLine& command_line) {
     }
   };
   for (const std::string& path : delivery.files) {
-    attempt([&] {
-      save_file(path,
-                render(report, format_of_file(path).value_or(delivery.format), command, plain));
-    });
+    attempt([&] { save_report(report, path, command_line); });
   }
   for (const Attachment& attachment : command_line.invocation.attachments) {
     attempt([&] { save_file(attachment.path, attachment.render(report)); });
   }
   attempt([&] {
+    if (command_line.invocation.stream.used) return;
     print(render(report, delivery.format, command, view_for(STDOUT_FILENO, command_line)));
   });
-  if (delivery.format == Format::csv || (delivery.format == Format::table && !plain.header)) {
+  if (delivery.format == Format::csv ||
+      (delivery.format == Format::table && (!plain.header || command.remarks_apart))) {
     write_all(STDERR_FILENO, render_remarks(report, view_for(STDERR_FILENO, command_line)));
   }
   if (!complaints.empty()) throw UsageError(join(complaints, "; "));

@@ -8,6 +8,7 @@ namespace gpuinfo {
 namespace {
 
 std::optional<std::string> probably_meant(const CLI::App& command, const std::string& word) {
+  if (!command.get_parent() && (word == "ps" || word == "watch" || word == "smi")) return "top";
   if (all_digits(word))
     return command.get_name() == "stress" ? "--duration " + word + " or -d " + word : "-d " + word;
   if ((word.starts_with("-D") || word.starts_with("-I")) &&

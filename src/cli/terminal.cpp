@@ -13,7 +13,7 @@ Terminal terminal_at(int fd) {
   Terminal terminal{.interactive = isatty(fd) != 0 && environment_variable("TERM") != "dumb"};
   if (winsize size{}; ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
     terminal.width = size.ws_col;
-    terminal.height = size.ws_row;
+    if (size.ws_row > 0) terminal.height = size.ws_row;
   } else {
     terminal.width = parse_integer<size_t>(environment_variable("COLUMNS").value_or(""))
                          .value_or(terminal.width);

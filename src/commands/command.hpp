@@ -6,7 +6,7 @@
 
 #include "base/errors.hpp"
 #include "commands/run_options.hpp"
-#include "render/view.hpp"
+#include "commands/stream.hpp"
 
 namespace gpuinfo {
 
@@ -23,6 +23,7 @@ struct Invocation {
   std::function<Report()> action;
   std::function<std::string()> text;
   std::vector<Attachment> attachments;
+  Stream stream;                       ///< Ready when `action` is called.
   bool untouched_environment = false;  ///< Drivers must fare just as they would in an application.
 };
 
@@ -81,6 +82,8 @@ void add_tolerance(CLI::App& command, double& share);
 
 void add_list_command(CLI::App& app, Invocation& invocation);
 void add_show_command(CLI::App& app, Invocation& invocation);
+void add_top_command(CLI::App& app, Invocation& invocation);
+void add_pick_command(CLI::App& app, Invocation& invocation);
 void add_doctor_command(CLI::App& app, Invocation& invocation);
 void add_kernel_command(CLI::App& app, Invocation& invocation);
 void add_maps_command(CLI::App& app, Invocation& invocation);

@@ -10,6 +10,8 @@ CommandView view_of(const std::string& command);
 // Each is beside its command.
 CommandView list_view();
 CommandView show_view();
+CommandView top_view();
+CommandView pick_view();
 CommandView doctor_view();
 CommandView kernel_view();
 CommandView maps_view();

@@ -9,11 +9,9 @@
 namespace gpuinfo {
 namespace {
 
-Finding leftover_finding(const PhysicalDevice& known, const std::string& expected,
-                         const std::string& found) {
-  // A scheduler keeps the summary alone, so the process is named there.
-  Finding finding{FindingId::expectation_failed, Severity::error, known.index(),
-                  "Expected " + expected + ", but " + found};
+Finding leftover_finding(const PhysicalDevice& known, const std::string& summary) {
+  // A scheduler keeps the summary alone, and only its start, so the process comes early in it.
+  Finding finding{FindingId::expectation_failed, Severity::error, known.index(), summary};
   if (occupancy_of(known.sensors).state != UseState::busy) return finding;
   finding.action = Action::restart_application;
   finding.fix = fmt::format(
@@ -49,11 +47,14 @@ std::vector<Finding> leftovers(const Expectations& expectations, const Scope& sc
     if (!is_gpu(known)) continue;
     if (const Occupancy use = occupancy_of(known->sensors);
         expectations.idle && use.state != UseState::idle)
-      findings.push_back(leftover_finding(*known, "it to be idle", use.reason));
+      findings.push_back(leftover_finding(
+          *known,
+          (use.state == UseState::busy ? "Not idle: " : "Not known to be idle: ") + use.reason));
     if (const auto lack = room ? lack_of_room(known->sensors, *room) : std::nullopt) {
       const std::string amount = room->share ? fmt::format("{:g}%", *room->share * 100)
                                              : format_bytes(static_cast<double>(room->bytes));
-      findings.push_back(leftover_finding(*known, "at least " + amount + " of free memory", *lack));
+      findings.push_back(
+          leftover_finding(*known, "Expected " + amount + " of free memory, but " + *lack));
     }
   }
   return findings;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "diagnosis/health.hpp"
 
 namespace gpuinfo {
@@ -100,6 +102,22 @@ std::vector<Note> doctor_remarks(const Snapshot& snapshot) {
          "LD_LIBRARY_PATH, and hides faults of permission. Run it again without."});
   }
   return notes;
+}
+
+void add_health_warnings(const Snapshot& snapshot, const Scope& scope, Report& report) {
+  const bool nvml_failed = snapshot.nvml().failure || snapshot.nvml().outcome.failed();
+  for (Finding& finding : hardware_findings(snapshot, scope)) {
+    const auto said = [&finding](const Finding& other) {
+      return other.id == finding.id && other.device && other.device == finding.device &&
+             (other.id == FindingId::gpu_lost || other.summary == finding.summary);
+    };
+    // A driver that failed has a finding of its own.
+    if (finding.severity == Severity::info || std::ranges::any_of(report.findings, said) ||
+        (finding.id == FindingId::health_unreadable && nvml_failed))
+      continue;
+    finding.severity = Severity::warning;
+    report.findings.push_back(finding);
+  }
 }
 
 Report list_devices(const Snapshot& snapshot, const Selection& selection) {

@@ -16,6 +16,9 @@ Note what_exists(const Snapshot& snapshot);
 /// What surprises people about OpenCL here, and about sudo.
 std::vector<Note> doctor_remarks(const Snapshot& snapshot);
 
+/// Adds the faults that the readings of these GPUs show, as warnings: a listing gives no verdict.
+void add_health_warnings(const Snapshot& snapshot, const Scope& scope, Report& report);
+
 /// The report of `list` and `show`. It is untested, and has no devices, if there are none or a
 /// selector matches nothing.
 Report list_devices(const Snapshot& snapshot, const Selection& selection);

@@ -51,7 +51,7 @@ Collector::Collector(Supervisor& supervisor, const CollectOptions& options)
   WorkerSpec cuda = probe_worker(snapshot_.probes.cuda, options.detail);
   cuda.assignment.stays = options.keep_cuda_worker;
   cuda_ = running_.emplace_back(Running{&snapshot_.probes.cuda, &supervisor_.start(cuda)}).worker;
-  start(snapshot_.probes.nvml, options.detail);
+  if (options.reads_sensors) start(snapshot_.probes.nvml, options.detail);
 }
 
 Worker& Collector::start(DriverProbe& probe, Detail detail, const EnvironmentChanges& environment) {
@@ -93,6 +93,7 @@ void Collector::ask_vendors() {
 }
 
 void Collector::read_driver_files() {
+  if (!options_.reads_sensors) return;
   if (const auto spec = sysfs_worker(snapshot_, options_.detail))
     running_.push_back({nullptr, &supervisor_.start(*spec)});
   if (options_.detail != Detail::health) return;

@@ -14,6 +14,8 @@ struct CollectOptions {
   bool keep_cuda_worker = false;
   /// Lets each OpenCL driver that is asked alone run its exit handlers too.
   bool tries_exit = false;
+  /// False leaves out NVML and sysfs, for a caller that reads those itself.
+  bool reads_sensors = true;
 };
 
 /// Fills a Snapshot through the workers of a supervisor, which may run tests meanwhile.

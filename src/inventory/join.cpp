@@ -234,10 +234,7 @@ void number(Devices& devices) {
 
 void share_health(PhysicalDevice& instance, const PhysicalDevice& gpu) {
   const Sensors own = std::exchange(instance.sensors, gpu.sensors);
-  instance.sensors.memory_used_bytes = own.memory_used_bytes;
-  instance.sensors.memory_free_bytes = own.memory_free_bytes;
-  instance.sensors.compute_processes = own.compute_processes;
-  instance.sensors.processes = own.processes;
+  instance.sensors.take_use_from(own);
 }
 
 }  // namespace

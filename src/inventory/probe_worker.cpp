@@ -5,9 +5,8 @@
 #include "host/files.hpp"
 
 namespace gpuinfo {
-namespace {
 
-void take_message(DriverProbe& probe, const Message& message) {
+void take_probe_message(DriverProbe& probe, const Message& message) {
   using namespace probe_messages;
   if (const auto path = message.as(kLoaded)) {
     probe.path = path;
@@ -30,14 +29,12 @@ void take_message(DriverProbe& probe, const Message& message) {
   }
 }
 
-}  // namespace
-
 WorkerSpec probe_worker(DriverProbe& probe, Detail detail, bool exits) {
   WorkerSpec spec(kProbeJob, {probe.api, probe.vendor, detail, exits});
   const auto exiting = std::make_shared<bool>(false);
   spec.on_message = [&probe, exiting](const Message& message) {
     *exiting |= message.is(probe_messages::kExiting);
-    take_message(probe, message);
+    take_probe_message(probe, message);
   };
   spec.on_end = [&probe, exiting](const WorkerOutcome& outcome) {
     probe.outcome = *exiting ? WorkerOutcome{WorkerOutcome::Kind::finished} : outcome;
@@ -61,7 +58,7 @@ std::vector<WorkerSpec> nvml_retries(DriverProbe& probe, Detail detail) {
                       ProbeRequest{.api = Api::nvml, .detail = detail, .only_gpu = seen.ordinal})
         .on_message = [&probe](const Message& message) {
       if (message.is(probe_messages::kDevice) || message.is(probe_messages::kDeviceProperty))
-        take_message(probe, message);
+        take_probe_message(probe, message);
     };
   }
   return specs;

@@ -39,6 +39,9 @@ constexpr MessageKind<PlatformProperty> kPlatformProperty{"platform_property"};
 constexpr MessageKind<DeviceProperty> kDeviceProperty{"device_property"};
 }  // namespace probe_messages
 
+/// Adds what one of those messages says.
+void take_probe_message(DriverProbe& probe, const Message& message);
+
 /// A worker that fills in `probe`, which must outlive it.
 WorkerSpec probe_worker(DriverProbe& probe, Detail detail, bool exits = false);
 

@@ -14,6 +14,7 @@ constexpr std::array kStopSignals = {SIGTSTP, SIGTTIN, SIGTTOU};
 // Changed only while those signals are blocked, and never destroyed, because their handler reads
 // it.
 std::vector<pid_t>* worker_groups = nullptr;
+void (*before_stopping)() = nullptr;
 
 sigset_t stop_signal_set() {
   sigset_t signals;
@@ -29,6 +30,7 @@ void signal_workers(int number) {
 
 void stop_with_workers(int number) {
   const int saved_errno = errno;
+  if (before_stopping) before_stopping();
   signal_workers(SIGSTOP);
   // The same signal must stop this process, so that the shell names the right cause.
   struct sigaction by_default {
@@ -72,14 +74,21 @@ void catch_interrupts() {
   catch_stop_signals();
 }
 
-void share_job_control(pid_t group, bool shared) {
+StopsDeferred::StopsDeferred() {
   const sigset_t signals = stop_signal_set();
-  sigset_t before;
-  sigprocmask(SIG_BLOCK, &signals, &before);
+  sigprocmask(SIG_BLOCK, &signals, &before_);
+}
+
+void call_before_stopping(void (*function)()) {
+  const StopsDeferred deferred;
+  before_stopping = function;
+}
+
+void share_job_control(pid_t group, bool shared) {
+  const StopsDeferred deferred;
   if (!worker_groups) worker_groups = new std::vector<pid_t>;
   std::erase(*worker_groups, group);
   if (shared) worker_groups->push_back(group);
-  sigprocmask(SIG_SETMASK, &before, nullptr);
 }
 
 int interrupting_signal() { return caught_signal; }

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <optional>
 
 namespace gpuinfo {
@@ -9,6 +10,20 @@ namespace gpuinfo {
 /// Turns SIGINT, SIGTERM and SIGHUP into a flag, and a closed pipe into an error code. Passes
 /// Ctrl-Z and the terminal's other stop signals on to the workers.
 void catch_interrupts();
+
+/// Holds back Ctrl-Z and the terminal's other stop signals while it lives.
+class StopsDeferred {
+ public:
+  StopsDeferred();
+  StopsDeferred(const StopsDeferred&) = delete;
+  ~StopsDeferred() { sigprocmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+/// Has their handler call this function, unless it is null, before gpuinfo stops.
+void call_before_stopping(void (*function)());
 
 /// Whether this process group stops and continues with gpuinfo. The terminal does not reach it.
 void share_job_control(pid_t group, bool shared);

@@ -34,6 +34,8 @@ class Supervisor {
   void run(const std::function<void()>& on_tick = {});
   /// The same, but returns as soon as `tick` gives true. The workers go on.
   void run_until(const std::function<bool()>& tick);
+  /// For a long run, in which nobody holds a reference to a worker.
+  void forget_ended_workers() { workers_.remove_if(std::not_fn(&Worker::running)); }
 
   const Supervision& supervision() const { return supervision_; }
 

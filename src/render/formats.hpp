@@ -19,6 +19,7 @@ std::vector<Record> result_records(const Report& report, const View& view);
 struct CommandView {
   void (*draw)(const Report&, Page&);  ///< The table format, down to the findings.
   std::vector<Record> (*records)(const Report&, const View&) = result_records;  ///< For CSV.
+  bool remarks_apart = false;  ///< Its table is for scripts, so remarks go to stderr.
 };
 
 std::string render(const Report& report, Format format, const CommandView& command,

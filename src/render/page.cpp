@@ -70,6 +70,12 @@ size_t display_width(std::string_view text) {
   return width;
 }
 
+std::string shorten(std::string_view text, size_t width) {
+  if (display_width(text) <= width) return std::string(text);
+  const std::string_view start = text.substr(0, bytes_that_fit(text, width - 1));
+  return width == 0 ? "" : std::string(display_width(start) < width ? start : "") + "…";
+}
+
 Strings wrap_text(std::string_view text, size_t width) {
   Strings lines;
   do {
@@ -112,6 +118,17 @@ void Page::paragraph(const Cell& body, size_t indent, const Cell& label) {
 
 void Page::verbatim(const Cell& body, size_t indent) {
   add_line(std::string(indent, ' ') + painted(printable(body.text), body.tone));
+}
+
+void Page::line(const Row& pieces) {
+  std::string text;
+  size_t room = view_.width;
+  for (const Cell& piece : pieces) {
+    const std::string shown = shorten(printable(piece.text), room);
+    room -= display_width(shown);
+    text += painted(shown, piece.tone);
+  }
+  add_line(text);
 }
 
 void Page::add_row(const std::vector<Column>& columns, const std::vector<size_t>& widths,

@@ -29,6 +29,8 @@ struct Column {
 
 /// The terminal cells that printable text takes.
 size_t display_width(std::string_view text);
+/// With "…" for what does not fit.
+std::string shorten(std::string_view text, size_t width);
 /// Breaks at spaces, or within a word that is longer than a line.
 Strings wrap_text(std::string_view text, size_t width);
 
@@ -44,6 +46,8 @@ class Page {
   void paragraph(const Cell& body, size_t indent = 0, const Cell& label = {});
   /// One line that is never broken, so that it can be copied.
   void verbatim(const Cell& body, size_t indent = 0);
+  /// One line of these pieces, cut at the width.
+  void line(const Row& pieces);
   /// Columns that are empty in every row are left out.
   void table(const std::vector<Column>& columns, std::vector<Row> rows, size_t indent = 0);
 

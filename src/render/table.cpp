@@ -39,7 +39,7 @@ void draw_remarks(const Report& report, Page& page) {
 std::string render_table(const Report& report, const CommandView& command, const View& view) {
   Page page(view);
   command.draw(report, page);
-  if (view.header) draw_remarks(report, page);
+  if (view.header && !command.remarks_apart) draw_remarks(report, page);
   return page.text();
 }
 

@@ -7,7 +7,7 @@ namespace gpuinfo {
 
 /// How the reader wants a report shown.
 struct View {
-  size_t width = 80;
+  size_t width = 80, height = 24;
   bool color = false;
   bool verbose = false;
   bool quiet = false;

@@ -22,6 +22,11 @@ std::optional<double> Result::metric(const std::string& name) const {
   return found->get<double>();
 }
 
+bool is_about(const Finding& finding, const Device& device) {
+  return finding.device ? finding.device == device.index || finding.device == device.parent
+                        : finding.pci_address && finding.pci_address == device.pci_address;
+}
+
 void sort_by_subject(std::vector<Result>& results) {
   std::ranges::stable_sort(
       results, {}, [](const Result& result) { return std::pair(result.device, result.api); });

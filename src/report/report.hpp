@@ -200,6 +200,9 @@ struct Report {
   const Device* find_device(std::optional<int> index) const;
 };
 
+/// Whether a finding is about the device, or about the GPU that it is part of.
+bool is_about(const Finding& finding, const Device& device);
+
 /// By device, then by API, and otherwise as they came.
 void sort_by_subject(std::vector<Result>& results);
 

@@ -37,6 +37,12 @@ std::optional<std::string> unexplained_memory(const Sensors& sensors) {
 
 }  // namespace
 
+std::optional<std::string> describe_unseen_use(const Sensors& sensors) {
+  const auto memory = unexplained_memory(sensors);
+  if (!memory) return std::nullopt;
+  return *memory + " of its memory is held by no process that can be seen from here";
+}
+
 std::optional<std::string> who_computes(const Sensors& sensors) {
   const auto computing = processes_of_kind(sensors, GpuProcess::Kind::compute);
   if (!computing.empty()) return describe_processes(computing);
@@ -56,8 +62,7 @@ Occupancy occupancy_of(const Sensors& sensors) {
   if (!drawing.empty() &&
       (bytes_held_by(drawing) > kGiB || sensors.utilization_ratio.value >= kWorkingRatio))
     return {busy, "it is used by " + describe_processes(drawing)};
-  if (const auto memory = unexplained_memory(sensors))
-    return {busy, *memory + " of its memory is held by no process that can be seen from here"};
+  if (const auto unseen = describe_unseen_use(sensors)) return {busy, *unseen};
   const auto because = [](const NoValue& absence) {
     return absence.detail.empty() ? "" : ": " + absence.detail;
   };

@@ -24,6 +24,14 @@ Sensors Sensors::without_values(const NoValue& reason) {
   return sensors;
 }
 
+void Sensors::take_use_from(const Sensors& other) {
+  utilization_ratio = other.utilization_ratio;
+  memory_used_bytes = other.memory_used_bytes;
+  memory_free_bytes = other.memory_free_bytes;
+  compute_processes = other.compute_processes;
+  processes = other.processes;
+}
+
 std::vector<Temperature> Sensors::temperatures() const {
   std::vector<Temperature> all = other_temperatures.value.value_or(std::vector<Temperature>{});
   if (temperature_celsius.value)

@@ -10,8 +10,8 @@ namespace gpuinfo {
 
 /// Why clocks are low. The values are NVML's, and other vendors' reasons are mapped to them.
 namespace throttle {
-constexpr uint64_t kPowerCap = 0x4, kHardware = 0x8, kThermal = 0x20, kHardwareThermal = 0x40,
-                   kPowerBrake = 0x80;
+constexpr uint64_t kClockSetting = 0x2, kPowerCap = 0x4, kHardware = 0x8, kThermal = 0x20,
+                   kHardwareThermal = 0x40, kPowerBrake = 0x80;
 
 /// Those of these reasons that are among the bits, in words.
 Strings describe(uint64_t bits);
@@ -112,6 +112,9 @@ struct Sensors {
 
   /// Sensors of which none has a value, all for one reason.
   static Sensors without_values(const NoValue& reason);
+
+  /// Takes the readings that say who is on it, which a MIG instance has of its own.
+  void take_use_from(const Sensors& other);
 
   bool has_had_ecc_errors() const {
     return corrected_errors.value > 0U || deferred_errors.value > 0U;

@@ -76,8 +76,7 @@ TEST_CASE("--expect-idle passes no GPU whose use is hidden or unknown", "[top]")
       {{"used=0x80000000", "2 GiB of its memory is held by no process that can be seen"},
        {"compute_processes=4", "cannot be listed: nvmlDeviceGetComputeRunningProcesses returned"},
        {"compute_processes=999", "cannot be listed"},
-       {"mig=2 0.1.compute=7:100",
-        "on device 2: Expected it to be idle, but it is used by pid 7"}}));
+       {"mig=2 0.1.compute=7:100", "on device 2: Not idle: it is used by pid 7"}}));
   const Machine machine;
   machine.add_nvidia(settings);
   CHECK(contains(machine.report("check --level passive --expect-idle", 1).summary(), cause));

@@ -25,6 +25,7 @@ void run_as_worker() {
   run_worker({{kProbeJob, probe_job},
               {kDeviceFilesJob, device_files_job},
               {kSysfsJob, sysfs_job},
+              {kUsageJob, usage_job},
               {kTrialJob, trial_job},
               {kKernelJob, kernel_job},
               {kMapsJob, maps_job},

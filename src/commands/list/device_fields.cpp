@@ -22,6 +22,13 @@ auto ids_in(std::optional<Api> api) {
   };
 }
 
+Json pids_on(const Device& device) {
+  Strings pids;
+  for (const GpuProcess& process : device.processes.value_or(std::vector<GpuProcess>{}))
+    pids.push_back(std::to_string(process.pid));
+  return pids.empty() ? Json() : Json(join(pids, " "));
+}
+
 std::vector<DeviceField> all_device_fields() {
   using enum Column::Fit;
   return {{"index", {"#", right}, member_json(&Device::index)},
@@ -42,7 +49,13 @@ std::vector<DeviceField> all_device_fields() {
           {"temperature_celsius", {"Temp", right, true}, member_json(&Device::temperature_celsius)},
           {"power_watts", {"Power", right, true}, member_json(&Device::power_watts)},
           {"memory_used_bytes", {"Used", right, true}, member_json(&Device::memory_used_bytes)},
-          {"serial", {"Serial"}, member_json(&Device::serial)}};
+          {"serial", {"Serial"}, member_json(&Device::serial)},
+          {"utilization_ratio", {"Util", right}, member_json(&Device::utilization_ratio)},
+          {"memory_free_bytes", {"Free", right}, member_json(&Device::memory_free_bytes)},
+          {"power_limit_watts", {"Limit", right}, member_json(&Device::power_limit_watts)},
+          {"compute_capability", {"Capability"}, member_json(&Device::compute_capability)},
+          {"cuda_version", {"CUDA version"}, member_json(&Device::cuda_version)},
+          {"pids", {"Processes"}, pids_on}};
 }
 
 }  // namespace

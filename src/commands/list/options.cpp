@@ -9,6 +9,12 @@ namespace gpuinfo {
 Report list(const RunOptions& request) {
   const Snapshot snapshot = take_snapshot(request.supervision, {});
   Report report = list_devices(snapshot, request.selection);
+  Scope listed;
+  for (const Device& device : report.devices) {
+    const PhysicalDevice& gpu = snapshot.whole(snapshot.devices.at(device.index));
+    if (!listed.judges(gpu)) listed.judged.push_back(&gpu);
+  }
+  add_health_warnings(snapshot, listed, report);
   // A driver that hung has its finding already, and would hang again.
   if (!snapshot.devices.empty() || snapshot.incomplete ||
       std::ranges::count(report.findings, FindingId::driver_hung, &Finding::id) > 0)
@@ -20,7 +26,7 @@ Report list(const RunOptions& request) {
 
 void add_list_command(CLI::App& app, Invocation& invocation) {
   CLI::App& command =
-      add_command(app, "list", "List the devices, and the APIs that reach each",
+      add_command(app, "list", "List the devices, how busy each is, and the APIs that reach it",
                   {{"gpuinfo list --platforms", "Show the platform and device tree."},
                    {"gpuinfo list -d gpu --fields name,uuid --format csv --no-header",
                     "Print one line for each GPU, for a script."}});

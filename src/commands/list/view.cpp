@@ -4,6 +4,8 @@
 
 #include "commands/list/device_fields.hpp"
 #include "commands/views.hpp"
+#include "render/device_cells.hpp"
+#include "render/line_table.hpp"
 #include "render/sections.hpp"
 
 namespace gpuinfo {
@@ -26,8 +28,51 @@ void draw_branch(const Report& report, const std::string& title, const std::stri
   page.table({{}, {}, {"", Column::Fit::wrap}}, rows);
 }
 
+Cell device_mark(const Report& report, const Device& device) {
+  if (Cell fault = fault_mark(report, device); !fault.text.empty()) return fault;
+  if (device.parent) return {fmt::format("MIG of {}", *device.parent), Tone::dim};
+  const auto is_instance = [&device](const Device& other) { return other.parent == device.index; };
+  if (std::ranges::any_of(report.devices, is_instance)) return {"MIG", Tone::dim};
+  const bool of_nvidia =
+      device.find_api(Api::nvml) || contains(device.vendor.value_or(""), "NVIDIA");
+  return of_nvidia && !device.find_api(Api::cuda) ? Cell("no CUDA", Tone::warning) : Cell();
+}
+
+void draw_overview(const Report& report, Page& page) {
+  const bool only_gpus = std::ranges::all_of(report.devices, &Device::is_gpu);
+  std::vector<Row> rows;
+  for (const Device& device : report.devices) {
+    Strings ids;
+    for (const ApiEntry& entry : device.apis) {
+      if (entry.api != Api::nvml || device.apis.size() == 1) ids.push_back(entry.id);
+    }
+    rows.push_back({std::to_string(device.index), device.name,
+                    only_gpus ? "" : name_of(device.type), memory_in_use(device),
+                    percentage(device.utilization_ratio),
+                    readable_value("temperature_celsius", device.temperature_celsius),
+                    readable_value("power_watts", device.power_watts),
+                    device.pci_address.value_or(""), join(ids, " "), device_mark(report, device)});
+  }
+  LineTable({{"#", true},
+             {.title = "Name", .shortest = 21},
+             {"Type", false, 2},
+             {"Mem GiB", true},
+             {"Util", true},
+             {"Temp", true},
+             {"Power", true, 4},
+             {"PCI address", false, 3},
+             {"Ids", false, 1},
+             {}},
+            rows, page.view().width)
+      .draw(page);
+  page.gap();
+  for (const std::string& title : driver_titles(report)) page.paragraph({title, Tone::dim});
+}
+
 void draw_devices(const Report& report, Page& page) {
   const bool usual = page.view().fields.empty();
+  // Scripts read the columns that come without a header.
+  if (usual && page.view().header && !page.view().verbose) return draw_overview(report, page);
   const auto fields =
       device_fields(usual ? Strings{"index", "name", "type", "memory", "pci", "driver", "ids",
                                     "parent", "temperature", "power", "memory_used"}

@@ -15,11 +15,6 @@ namespace {
 
 constexpr unsigned kMostDevices = 256, kMostInstances = 64;
 
-struct Reached {
-  ApiDevice seen;
-  Gpu gpu;
-};
-
 void identify(Gpu& gpu, ApiDevice& seen) {
   const Driver& driver = gpu.driver;
   seen.name = gpu.text(driver.nvmlDeviceGetName);
@@ -33,45 +28,6 @@ void identify(Gpu& gpu, ApiDevice& seen) {
     seen.serial = gpu.text(driver.nvmlDeviceGetSerial);
   }
   seen.failure = gpu.lost;
-}
-
-/// Names the GPU at `blank.ordinal`, and then its MIG instances.
-std::vector<Reached> list_gpu(const Driver& driver, const ApiDevice& blank, Detail detail,
-                              ProbeSink& sink) {
-  std::vector<Reached> reached;
-  const auto add = [&](ApiDevice seen, Handle handle) {
-    Gpu gpu(driver, handle, [&sink](std::string_view name) { sink.stage(name); });
-    identify(gpu, seen);
-    // A reading that is never made keeps no detail, and the parent fills in how the worker ended.
-    if (!seen.instance && detail == Detail::health)
-      seen.sensors = Sensors::without_values({Absence::timed_out});
-    seen.sensors.pcie_path = {};        // That is the bus's to tell.
-    seen.sensors.deferred_errors = {};  // Only AMD counts these.
-    sink.device(seen);
-    return reached.emplace_back(Reached{seen, gpu});
-  };
-  sink.stage("nvmlDeviceGetHandleByIndex_v2");
-  Handle handle = nullptr;
-  if (const int status = driver.nvmlDeviceGetHandleByIndex_v2(blank.ordinal, &handle)) {
-    ApiDevice lost = blank;
-    lost.failure = driver.nvmlDeviceGetHandleByIndex_v2.failure(status);
-    lost.sensors.lost = true;
-    // Without permission, a container or a scheduler hides it on purpose.
-    if (status != kNoPermission) sink.device(lost);
-    return reached;
-  }
-  auto [whole, gpu] = add(blank, handle);
-  const unsigned slots =
-      whole.mig_enabled ? gpu.get(driver.nvmlDeviceGetMaxMigDeviceCount).value_or(0) : 0;
-  for (unsigned slot = 0; slot < std::min(slots, kMostInstances); ++slot) {
-    const auto part = gpu.get<Handle>(driver.nvmlDeviceGetMigDeviceHandleByIndex, slot);
-    if (!part) continue;
-    ApiDevice instance = blank;
-    instance.instance = static_cast<int>(slot);
-    instance.pci_address = whole.pci_address;
-    add(instance, *part);
-  }
-  return reached;
 }
 
 void read_gpu(ApiDevice& seen, Gpu& gpu, Detail detail, ProbeSink& sink) {
@@ -94,13 +50,8 @@ void read_gpu(ApiDevice& seen, Gpu& gpu, Detail detail, ProbeSink& sink) {
 }
 
 }  // namespace
-}  // namespace gpuinfo::nvml
 
-void gpuinfo::probe_nvml(std::optional<int> only_gpu, Detail detail, ProbeSink& sink) {
-  using namespace nvml;
-  const StageSink stage = [&](std::string_view name) { sink.stage(name); };
-  const Driver driver(stage);
-  sink.loaded(driver.path);
+Started start(const Driver& driver, const StageSink& stage) {
   stage("nvmlInit_v2");
   driver.nvmlInit_v2.must();
 
@@ -113,16 +64,67 @@ void gpuinfo::probe_nvml(std::optional<int> only_gpu, Detail detail, ProbeSink& 
   stage("nvmlDeviceGetCount_v2");
   unsigned count = 0;
   driver.nvmlDeviceGetCount_v2.must(&count);
+  return {common, static_cast<int>(std::min(count, kMostDevices))};
+}
 
-  std::atomic<int> unnamed = only_gpu ? 1 : static_cast<int>(std::min(count, kMostDevices));
+std::vector<ListedGpu> list_gpu(const Driver& driver, const ApiDevice& blank, Detail detail,
+                                const StageSink& stage,
+                                const std::function<void(const ApiDevice&)>& on_named) {
+  std::vector<ListedGpu> reached;
+  const auto add = [&](ApiDevice seen, Handle handle) {
+    Gpu gpu(driver, handle, stage);
+    identify(gpu, seen);
+    // A reading that is never made keeps no detail, and the parent fills in how the worker ended.
+    if (!seen.instance && detail == Detail::health)
+      seen.sensors = Sensors::without_values({Absence::timed_out});
+    seen.sensors.pcie_path = {};        // That is the bus's to tell.
+    seen.sensors.deferred_errors = {};  // Only AMD counts these.
+    on_named(seen);
+    return reached.emplace_back(ListedGpu{seen, gpu});
+  };
+  stage("nvmlDeviceGetHandleByIndex_v2");
+  Handle handle = nullptr;
+  if (const int status = driver.nvmlDeviceGetHandleByIndex_v2(blank.ordinal, &handle)) {
+    ApiDevice lost = blank;
+    lost.failure = driver.nvmlDeviceGetHandleByIndex_v2.failure(status);
+    lost.sensors.lost = true;
+    // Without permission, a container or a scheduler hides it on purpose.
+    if (status != kNoPermission) on_named(lost);
+    return reached;
+  }
+  auto [whole, gpu] = add(blank, handle);
+  const unsigned slots =
+      whole.mig_enabled ? gpu.get(driver.nvmlDeviceGetMaxMigDeviceCount).value_or(0) : 0;
+  for (unsigned slot = 0; slot < std::min(slots, kMostInstances); ++slot) {
+    const auto part = gpu.get<Handle>(driver.nvmlDeviceGetMigDeviceHandleByIndex, slot);
+    if (!part) continue;
+    ApiDevice instance = blank;
+    instance.instance = static_cast<int>(slot);
+    instance.pci_address = whole.pci_address;
+    add(instance, *part);
+  }
+  return reached;
+}
+
+}  // namespace gpuinfo::nvml
+
+void gpuinfo::probe_nvml(std::optional<int> only_gpu, Detail detail, ProbeSink& sink) {
+  using namespace nvml;
+  const StageSink stage = [&](std::string_view name) { sink.stage(name); };
+  const Driver driver(stage);
+  sink.loaded(driver.path);
+  const Started started = start(driver, stage);
+
+  std::atomic<int> unnamed = only_gpu ? 1 : started.gpus;
   sink.side_by_side(unnamed, [&](int slot) {
-    ApiDevice blank = common;
+    ApiDevice blank = started.common;
     blank.ordinal = only_gpu.value_or(slot);
-    std::vector<Reached> reached = list_gpu(driver, blank, detail, sink);
+    std::vector<ListedGpu> reached = list_gpu(
+        driver, blank, detail, stage, [&sink](const ApiDevice& seen) { sink.device(seen); });
     // A sensor may crash the driver or hang under its lock, so the others get a moment to be named.
     --unnamed;
     for (const auto end = after(0.5); unnamed > 0 && Clock::now() < end;)
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    for (Reached& one : reached) read_gpu(one.seen, one.gpu, detail, sink);
+    for (ListedGpu& one : reached) read_gpu(one.seen, one.gpu, detail, sink);
   });
 }

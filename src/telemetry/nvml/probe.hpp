@@ -1,6 +1,30 @@
 #pragma once
 
 #include "drivers/probe.hpp"
+#include "telemetry/nvml/gpu.hpp"
+
+namespace gpuinfo::nvml {
+
+struct Started {
+  ApiDevice common;  ///< What all its devices share.
+  int gpus = 0;
+};
+
+/// Throws DriverError.
+Started start(const Driver& driver, const StageSink& stage);
+
+struct ListedGpu {
+  ApiDevice seen;
+  Gpu gpu;
+};
+
+/// Names the GPU at `blank.ordinal`, and then its MIG instances. `on_named` also hears of a GPU
+/// that cannot be reached.
+std::vector<ListedGpu> list_gpu(const Driver& driver, const ApiDevice& blank, Detail detail,
+                                const StageSink& stage,
+                                const std::function<void(const ApiDevice&)>& on_named);
+
+}  // namespace gpuinfo::nvml
 
 namespace gpuinfo {
 

@@ -1,0 +1,102 @@
+#include "diagnosis/pick.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "diagnosis/health.hpp"
+#include "diagnosis/leftovers.hpp"
+#include "diagnosis/listing.hpp"
+#include "diagnosis/logged_faults.hpp"
+#include "diagnosis/policy.hpp"
+#include "snapshot/error_codes.hpp"
+#include "snapshot/occupancy.hpp"
+
+namespace gpuinfo {
+namespace {
+
+struct PickCandidate {
+  const PhysicalDevice* known;
+  Occupancy use;
+  std::optional<Finding> fault;  ///< The worst.
+};
+
+std::optional<Finding> worst_fault_of(const PhysicalDevice& known,
+                                      const std::vector<Finding>& faults) {
+  std::optional<Finding> worst;
+  for (const Finding& fault : faults) {
+    if (is_about(fault, known.device) &&
+        fault.severity > (worst ? worst->severity : Severity::info))
+      worst = fault;
+  }
+  return worst;
+}
+
+std::optional<std::string> why_not_picked(const PickCandidate& gpu, const PickPolicy& policy) {
+  const PhysicalDevice& known = *gpu.known;
+  if (known.hidden_by == HiddenBy::variable) return known.why_unusable();
+  if (gpu.fault && (gpu.fault->severity == Severity::error || policy.strict))
+    return fmt::format("it has the fault {}: {}", gpu.fault->name(), gpu.fault->summary);
+  if (known.has_mig_enabled()) return "MIG is on, and it has no instance";
+  if ((!known.find(Api::cuda) && known.hidden_by != HiddenBy::mig) || !known.device.uuid)
+    return "CUDA does not reach it";
+  const auto mode = known.sensors.compute_mode.value;
+  if (mode == nvml::kProhibitedMode) return "its compute mode prohibits all work";
+  if (known.device.parent && policy.count > 1)
+    return "CUDA shows a process one MIG instance at a time";
+  if (gpu.use.state != UseState::idle && mode == nvml::kExclusiveMode)
+    return "it is in exclusive mode, and " + gpu.use.reason;
+  if (policy.min_free) return lack_of_room(known.sensors, *policy.min_free);
+  return gpu.use.state == UseState::idle ? std::nullopt : std::optional(gpu.use.reason);
+}
+
+/// Less is better. Memory counts in whole GiB, so that equal GPUs go by their index.
+auto pick_order(const PickCandidate& gpu) {
+  const Sensors& sensors = gpu.known->sensors;
+  return std::tuple(
+      gpu.fault.has_value(), gpu.use.state,
+      -static_cast<int64_t>(sensors.memory_free_bytes.value.value_or(0) / kGiB),
+      gpu.use.state == UseState::idle ? 0 : sensors.utilization_ratio.value.value_or(1));
+}
+
+}  // namespace
+
+Report pick_gpus(const Snapshot& snapshot, const PickPolicy& policy) {
+  Report report;
+  report.untested_reason = snapshot.incomplete;
+  if (snapshot.incomplete) return report;
+  const Scope scope = scope_of(snapshot, policy.selection);
+  std::vector<Finding> faults = hardware_findings(snapshot, scope);
+  std::ranges::copy(logged_faults(snapshot, scope, Policy{}.since_seconds).current,
+                    std::back_inserter(faults));
+  std::vector<PickCandidate> fit;
+  for (const PhysicalDevice* known : scope.selected) {
+    if (!known->device.is_gpu()) continue;
+    const PickCandidate gpu{known, occupancy_of(known->sensors), worst_fault_of(*known, faults)};
+    if (const auto reason = why_not_picked(gpu, policy)) {
+      report.notes.push_back({fmt::format("GPU {}: {}.", known->device.index, *reason)});
+    } else {
+      fit.push_back(gpu);
+    }
+  }
+  if (std::ssize(fit) < policy.count) {
+    report.untested_reason = scope.problem.value_or(fmt::format(
+        "{} wanted, and {} {} free", count_of(policy.count, "GPU"),
+        fit.empty() ? "none" : std::to_string(fit.size()), fit.size() > 1 ? "are" : "is"));
+    report.findings = driver_failures(snapshot);
+    if (policy.selection.why_nothing_matches(snapshot)) report.notes = {what_exists(snapshot)};
+    return report;
+  }
+  report.notes.clear();
+  std::ranges::stable_sort(fit, {}, pick_order);
+  fit.resize(policy.count);
+  std::ranges::sort(fit, {}, [](const PickCandidate& gpu) { return gpu.known->index(); });
+  for (const PickCandidate& gpu : fit) {
+    report.devices.push_back(gpu.known->device);
+    if (gpu.fault) report.findings.push_back(*gpu.fault);
+  }
+  report.coverage = count_of(fit.size(), "GPU") + " picked";
+  return report;
+}
+
+}  // namespace gpuinfo

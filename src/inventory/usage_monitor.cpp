@@ -1,0 +1,216 @@
+#include "inventory/usage_monitor.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "host/files.hpp"
+#include "host/system.hpp"
+#include "inventory/collect.hpp"
+#include "inventory/join.hpp"
+#include "inventory/probe_worker.hpp"
+
+namespace gpuinfo {
+namespace {
+
+/// A sample waits this long for a late reading, and after the longer time calls the last one stale.
+constexpr double kLateSeconds = 0.5, kStaleSeconds = 2.5;
+constexpr double kRetrySeconds = 5;
+
+/// A container sees the whole bus, but only its own GPUs' files.
+bool is_read_from_sysfs(const PciGpu& gpu, const System& system) {
+  const auto exists = [](const std::string& node) { return path_exists(system_path(node)); };
+  return gpu.vendor != Vendor::nvidia && gpu.has_compute_module() &&
+         (!system.container || std::ranges::any_of(gpu.render_nodes, exists));
+}
+
+}  // namespace
+
+UsageMonitor::UsageMonitor(const Supervision& supervision, const UsageOptions& options)
+    : supervisor_(supervision),
+      options_(options),
+      request_{Clock::now().time_since_epoch().count(), options.interval_seconds,
+               supervision.timeout_seconds, options.activity} {
+  start(request_);
+}
+
+void UsageMonitor::start(const UsageRequest& request) {
+  WorkerSpec spec(kUsageJob, request);
+  spec.on_message = [this](const Message& message) { take(message); };
+  spec.on_end = [this, request](const WorkerOutcome& outcome) { note_end(request, outcome); };
+  supervisor_.start(spec);
+}
+
+void UsageMonitor::add_nvml_sources(int count) {
+  if (!std::exchange(nvml_starting_, false)) return;
+  snapshot_.probes.nvml.outcome.kind = WorkerOutcome::Kind::finished;
+  last_first_answer_ = Clock::now();
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    nvml_[ordinal].devices = {{.api = Api::nvml, .ordinal = ordinal}};
+    (sources_[UsageSample::nvml_source(ordinal)].alone = request_).only_gpu = ordinal;
+  }
+}
+
+void UsageMonitor::take(const Message& message) {
+  const auto hear = [this](const std::string& name) {
+    Source& source = sources_.at(name);
+    if (!source.answered) last_first_answer_ = Clock::now();
+    source = {.alone = source.alone, .answered = true, .fresh = true};
+  };
+  if (const auto count = message.as(kNvmlGpuCount)) {
+    add_nvml_sources(*count);
+  } else if (auto usage = message.as(kNvmlUsage)) {
+    const std::string name = UsageSample::nvml_source(usage->ordinal);
+    if (usage->has_readings) hear(name);
+    NvmlUsage& kept = nvml_.at(usage->ordinal);
+    // A GPU that was lost since has no name or address, and would change places.
+    if (!kept.devices.empty() && kept.devices.front().uuid && !usage->devices.empty() &&
+        !usage->devices.front().uuid) {
+      kept.devices.front().failure = usage->devices.front().failure;
+    } else if (usage->has_readings || !sources_.at(name).answered) {
+      kept = std::move(*usage);
+    }
+  } else if (const auto read = message.as(kSysfsMessage)) {
+    hear(read->pci_address);
+    snapshot_.sysfs[read->pci_address] = read->gpu;
+  } else if (nvml_starting_) {
+    take_probe_message(snapshot_.probes.nvml, message);
+  }
+}
+
+void UsageMonitor::note_end(const UsageRequest& request, const WorkerOutcome& outcome) {
+  const bool of_nvml = request.addresses.empty();
+  if (of_nvml && std::exchange(nvml_starting_, false)) {
+    snapshot_.probes.nvml.outcome = outcome;
+    if (outcome.obstructed()) snapshot_.incomplete = outcome.cause;
+    return;
+  }
+  // From now on each has a worker of its own, so that a broken GPU costs no other its readings.
+  const bool shared =
+      of_nvml ? !request.only_gpu && nvml_.size() > 1 : request.addresses.size() > 1;
+  for (auto& [name, source] : sources_) {
+    const auto& own = source.alone.only_gpu;
+    if (of_nvml ? !own || request.only_gpu.value_or(*own) != *own
+                : std::ranges::count(request.addresses, name) == 0)
+      continue;
+    if (!shared && outcome.failed())
+      source.death = driver_death(outcome, of_nvml ? "NVML" : "The kernel's driver");
+    // Each further try would leave one more process that nothing can end.
+    if (shared || !outcome.stuck_pid) source.retry = after(shared ? 0 : kRetrySeconds);
+  }
+}
+
+bool UsageMonitor::is_stale(const Source& source) const {
+  return !source.answered || source.death ||
+         seconds_since(source.heard) > options_.interval_seconds + kStaleSeconds;
+}
+
+/// While gpuinfo was stopped, or waited for its reader, its workers rested too.
+void UsageMonitor::discount_pause() {
+  const auto now = Clock::now();
+  const auto pause = now - std::exchange(last_tick_, now);
+  if (Seconds(pause).count() < 1) return;
+  for (auto& entry : sources_) entry.second.heard = std::min(now, entry.second.heard + pause);
+  last_first_answer_ = now;
+  due_ = request_.next_reading();
+}
+
+bool UsageMonitor::run_until(const std::function<bool()>& done,
+                             const std::function<bool()>& go_on) {
+  bool stopped = false, over = false;
+  const auto tick = [&] {
+    discount_pause();
+    stopped = supervisor_.supervision().cut_short() || !go_on();
+    for (auto& [name, source] : sources_) {
+      if (stopped || !source.retry || Clock::now() < *source.retry) continue;
+      source.retry.reset();
+      start(source.alone);
+    }
+    return over = stopped || done();
+  };
+  while (!tick()) {
+    supervisor_.forget_ended_workers();
+    supervisor_.run_until(tick);
+    if (over) break;
+    std::this_thread::sleep_for(Seconds(0.05));  // No worker is left to wait on.
+  }
+  return !stopped;
+}
+
+bool UsageMonitor::wait_for_first_readings(const std::function<bool()>& go_on) {
+  const Supervision& supervision = supervisor_.supervision();
+  const auto begun = Clock::now();
+  const auto settled = [](const auto& entry) {
+    return entry.second.answered || entry.second.death;
+  };
+  return run_until(
+      [&] {
+        if (nvml_starting_ && seconds_since(begun) > 1)
+          supervision.progress(
+              {{"libnvidia-ml.so.1", std::nullopt,
+                "waiting for an answer, up to " + format_seconds(supervision.timeout_seconds)}});
+        return !nvml_starting_ && (std::ranges::all_of(sources_, settled) ||
+                                   seconds_since(last_first_answer_) > kStaleSeconds);
+      },
+      go_on);
+}
+
+/// Only OpenCL can tell which of the other GPUs have an index, and so what every index is.
+void UsageMonitor::add_other_gpus() {
+  UsageRequest files = request_;
+  for (const PciGpu& gpu : snapshot_.system.gpus) {
+    if (is_read_from_sysfs(gpu, snapshot_.system)) files.addresses.push_back(gpu.address);
+  }
+  const DriverProbe& nvml = snapshot_.nvml();
+  const bool nvml_suffices = !nvml_.empty() && files.addresses.empty() && !options_.asks_every_api;
+  if (!nvml_suffices && nvml.outcome.kind != WorkerOutcome::Kind::hung && !snapshot_.incomplete) {
+    Snapshot listed = take_snapshot(supervisor_.supervision(), {.reads_sensors = false});
+    listed.probes.nvml = nvml;
+    snapshot_.probes = listed.probes;
+    snapshot_.incomplete = listed.incomplete;
+  }
+  if (files.addresses.empty()) return;
+  for (const std::string& address : files.addresses)
+    (sources_[address].alone = request_).addresses = {address};
+  last_first_answer_ = Clock::now();
+  start(files);
+}
+
+bool UsageMonitor::wait(const std::function<bool()>& go_on) {
+  if (!std::exchange(begun_, true)) {
+    // The worker gets its job first, and the bus is read while NVML starts.
+    supervisor_.run_until([] { return true; });
+    snapshot_.system = read_system();
+    read_pci_bus(snapshot_.system);
+    if (!wait_for_first_readings(go_on)) return false;
+    add_other_gpus();
+    return wait_for_first_readings(go_on);
+  }
+  due_ = request_.next_reading();
+  for (auto& entry : sources_) entry.second.fresh = false;
+  const auto awaited = [this](const auto& entry) {
+    return !entry.second.fresh && !is_stale(entry.second);
+  };
+  return run_until(
+      [&] {
+        return Clock::now() >= due_ &&
+               (std::ranges::none_of(sources_, awaited) || seconds_since(due_) > kLateSeconds);
+      },
+      go_on);
+}
+
+UsageSample UsageMonitor::sample() const {
+  UsageSample sample{snapshot_};
+  for (const auto& [ordinal, usage] : nvml_) {
+    std::ranges::copy(usage.devices, std::back_inserter(sample.snapshot.probes.nvml.devices));
+    sample.activity.insert(usage.activity.begin(), usage.activity.end());
+  }
+  for (const auto& [name, source] : sources_) {
+    if (!is_stale(source)) continue;
+    sample.silences[name] = {seconds_since(source.heard), source.death};
+    if (!source.alone.only_gpu) sample.snapshot.sysfs.try_emplace(name);
+  }
+  join_devices(sample.snapshot);
+  return sample;
+}
+
+}  // namespace gpuinfo

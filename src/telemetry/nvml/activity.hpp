@@ -1,0 +1,40 @@
+// Figures that come from the difference between two readings of a GPU or MIG instance.
+#pragma once
+
+#include <map>
+
+#include "base/units.hpp"
+#include "telemetry/nvml/gpu.hpp"
+
+namespace gpuinfo::nvml {
+
+/// The performance counters (GPM) of Hopper and later. Its samples last as long as the worker.
+class ActivityMeter {
+ public:
+  /// Since the reading before. `part` is the whole GPU again, or one of its MIG instances.
+  std::optional<GpuActivity> read(Gpu& whole, Gpu& part);
+
+ private:
+  std::optional<GpuActivity> compare_samples(const Driver& driver) const;
+
+  std::array<GpmSample, 2> samples_{};
+  bool has_sample_ = false;
+  Clock::time_point due_;
+  std::optional<GpuActivity> latest_;
+};
+
+/// The share of the time in which each process had a kernel running.
+class ProcessMeter {
+ public:
+  /// Fills that in for the sensors' processes, where the driver tells it.
+  void read(Gpu& gpu, Sensors& sensors);
+
+ private:
+  void take_samples(Gpu& gpu, const Sensors& sensors);
+
+  Counter latest_timestamp_ = 0;
+  Clock::time_point due_;
+  std::map<int, double> ratios_;
+};
+
+}  // namespace gpuinfo::nvml

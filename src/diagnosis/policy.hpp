@@ -7,8 +7,8 @@
 
 namespace gpuinfo {
 
-enum class Level { passive, quick, standard, burn_in };
-GPUINFO_ENUM_NAMES(Level, "passive", "quick", "standard", "burn-in")
+enum class Level { passive, quick, sweep, standard, burn_in };
+GPUINFO_ENUM_NAMES(Level, "passive", "quick", "sweep", "standard", "burn-in")
 
 /// What the verdict is for.
 enum class Purpose {

@@ -29,6 +29,15 @@ struct Capabilities {
   unsigned address_bits = 64;
   bool uneven_groups = false;  ///< Whether the last group of a launch may be smaller.
   int compute_capability = 0;  ///< NVIDIA's major × 10 + minor, or 0.
+  int cuda_version = 0;        ///< Of NVIDIA's driver, under either API: 12040 for 12.4.
+  uint64_t cache_bytes = 0;    ///< Of the cache for global memory.
+  /// The most that a launch may ask for in LaunchShape. 0 where the API has no such memory.
+  uint64_t dynamic_local_bytes = 0;
+  // What OpenCL leaves to the device. `ieee_` is rounding to nearest, with infinities.
+  bool ieee_fp32 = true, fp32_denormals = true, exact_division = true;
+  bool ieee_fp16 = false;  ///< With denormals and a fused multiply-add.
+  /// The compiler's option that gives kernels the sub-group functions. Empty if none does.
+  std::string subgroup_option;
 };
 
 /// A kernel file for each API; a driver takes the one that it understands.
@@ -94,9 +103,16 @@ class TimedRange {
 
 struct LaunchShape {
   std::array<unsigned, 3> groups{1, 1, 1}, group_size{1, 1, 1};
+  unsigned dynamic_local_bytes = 0;
 };
 
-using Argument = std::variant<const Buffer*, uint32_t, uint64_t>;
+/// A buffer as a matrix of 32-bit words, which CUDA's bulk copy engine moves `tile_rows` at a time.
+struct TensorMap {
+  const Buffer* buffer;
+  uint32_t row_words, rows, tile_rows;
+};
+
+using Argument = std::variant<const Buffer*, uint32_t, uint64_t, TensorMap>;
 
 /// Runs commands in order, and returns before they are done. Host memory must stay valid until
 /// finish() or the queue's destructor, which also waits. One thread at a time, any thread.

@@ -49,11 +49,39 @@ std::string remark_cell(const Result& result) {
   return join(parts, ", ");
 }
 
+/// Below a table: why rows were skipped, and how approximate results were checked.
+void draw_reasons(const TestFamily& family, const std::vector<const Result*>& results, Page& page) {
+  std::vector<std::pair<std::string, Strings>> reasons;
+  const auto add = [&reasons](const std::string& reason, const std::string& label) {
+    const auto same = std::ranges::find(reasons, reason, [](const auto& one) { return one.first; });
+    (same == reasons.end() ? reasons.emplace_back(reason, Strings{}) : *same)
+        .second.push_back(label);
+  };
+  for (const Result* result : results) {
+    const std::string label = row_label(*result, family);
+    if (result->reason && result->status != Status::fail) add(*result->reason, label);
+    const std::string reference = result->details.value("reference", "");
+    if (reference == "vote") add("no exact answer exists, so the multiprocessors vote", label);
+    if (reference == "bounds and vote")
+      add("approximate: held within the documented error, and the same on every multiprocessor",
+          label);
+    const Json skipped = result->details.value("skipped_classes", Json::object());
+    for (const auto& item : skipped.items()) {
+      if (page.view().verbose) add(readable_value("", item.value()), item.key() + " in " + label);
+    }
+  }
+  for (const auto& [reason, labels] : reasons)
+    page.paragraph({join(labels, ", ") + ": " + reason, Tone::dim}, 2);
+}
+
 void draw_result_table(const TestFamily& family, const std::vector<const Result*>& results,
                        Page& page) {
-  const std::span figures(
-      family.columns.begin(),
-      std::ranges::find(family.columns, std::string_view(), &MetricColumn::title));
+  constexpr size_t kRoomyWidth = 100;
+  std::vector<MetricColumn> figures;
+  std::ranges::copy_if(
+      family.columns, std::back_inserter(figures), [&](const MetricColumn& column) {
+        return !column.title.empty() && (!column.needs_room || page.view().width >= kRoomyWidth);
+      });
   std::vector<Column> columns = {{std::string(family.title), Column::Fit::wrap}};
   for (const MetricColumn& column : figures)
     columns.push_back({std::string(column.title), Column::Fit::right});
@@ -66,11 +94,7 @@ void draw_result_table(const TestFamily& family, const std::vector<const Result*
   }
   page.gap();
   page.table(columns, rows, 2);
-  for (const Result* result : results) {
-    if (result->reason && result->status != Status::fail)
-      page.paragraph({*result->reason, Tone::dim}, 2,
-                     {row_label(*result, family) + ":", Tone::dim});
-  }
+  draw_reasons(family, results, page);
 }
 
 }  // namespace

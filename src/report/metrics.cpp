@@ -17,6 +17,10 @@ const Metric* find_metric(std::string_view name) {
       // Rates and times.
       {"operations_per_second", operations_per_second, higher, sum},
       {"bytes_per_second", bytes_per_second, higher, sum},
+      {"step_operations_per_second", operations_per_second, higher, sum},
+      {"step_bytes_per_second", bytes_per_second, higher, sum},
+      {"host_to_device_bytes_per_second", bytes_per_second, higher},
+      {"device_to_host_bytes_per_second", bytes_per_second, higher},
       {"pixels_per_second", pixels_per_second, higher, sum},
       {"kernel_seconds", seconds, lower},
       {"wall_seconds", seconds, lower},
@@ -44,6 +48,7 @@ const Metric* find_metric(std::string_view name) {
       {"pixels_checked_on_host"},
       {"multiprocessors"},
       {"multiprocessors_covered", count, higher},
+      {"inputs_covered_ratio", ratio, higher},
       // Sensors, and the fields of a device.
       {"clock_hertz", hertz},
       {"power_watts", watts},

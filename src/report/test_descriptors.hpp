@@ -13,13 +13,14 @@ namespace gpuinfo {
 struct MetricColumn {
   std::string_view title;
   std::string_view metrics;  ///< Names between spaces. The first that a result has is shown.
+  bool needs_room = false;   ///< It is left out on a narrow terminal.
 };
 
 /// Tests that share a table.
 struct TestFamily {
   std::string_view name;  ///< The start of their keys, which a row's label leaves out.
   std::string_view title;
-  std::array<MetricColumn, 6> columns{};
+  std::array<MetricColumn, 7> columns{};
   std::string_view metrics;     ///< Those that any of them may report, between spaces.
   bool has_thresholds = false;  ///< --min and --max are meant for them.
 };

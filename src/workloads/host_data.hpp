@@ -14,11 +14,27 @@
 namespace gpuinfo {
 
 // The parts of these files that are not for devices alone.
+#include "workloads/kernels/checked_classes.h"
 #include "workloads/kernels/rounds.h"
 #include "workloads/kernels/tally.h"
 
 /// What outputs are filled with before a test, so that work that did not run is seen.
 constexpr unsigned char kPoison = 0xff;
+
+/// The words of random_word(), one after another.
+class RandomWords {
+ public:
+  explicit RandomWords(uint32_t key) : key_(key) {}
+  uint32_t operator()() { return random_word(position_++, key_); }
+  int between(int lowest, int highest) {
+    return lowest + static_cast<int>((*this)() % (highest - lowest + 1));
+  }
+  bool one_in(uint32_t count) { return (*this)() % count == 0; }
+
+ private:
+  uint32_t key_;
+  uint64_t position_ = 0;
+};
 
 template <typename T>
 std::span<T> view_as(std::span<std::byte> bytes) {

@@ -1,26 +1,16 @@
 #include "workloads/load_run.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <cstring>
 
 #include "workloads/patterns.hpp"
 
 namespace gpuinfo {
 namespace {
 
-std::optional<uint32_t> unit_in(uint32_t stamp) {
-  const uint32_t unit = stamp & 0xffff;
-  return stamp == unit_stamp(unit) ? std::optional(unit) : std::nullopt;
-}
-
-/// Items repeat the pool with this period, so `expected` serves all of them.
-template <typename Visit>
-void for_each_item(size_t items, size_t period, Visit visit) {
-  for (size_t start = 0; start < items; start += period) {
-    for (size_t i = 0; i < std::min(period, items - start); ++i) visit(start + i, i);
-  }
+LaunchShape shape_for(const Load& load, const Capabilities& claims, const Kernel& kernel) {
+  return {{claims.units * (claims.is_cpu ? 2 : load.groups_per_unit), 1, 1},
+          {std::min(load.largest_group, group_size_for(claims, kernel)), 1, 1},
+          load.dynamic_local_bytes};
 }
 
 }  // namespace
@@ -28,25 +18,20 @@ void for_each_item(size_t items, size_t period, Visit visit) {
 LoadRun::LoadRun(DeviceContext& device, Load load)
     : device_(device),
       load_(std::move(load)),
-      kernel_(device.kernel(load_.source, "solve")),
-      shape_{{device.capabilities().units * (device.capabilities().is_cpu ? 2 : 8), 1, 1},
-             {group_size_for(device.capabilities(), kernel_), 1, 1}},
+      kernel_(device.kernel(load_.source, load_.kernel)),
+      shape_(shape_for(load_, device.capabilities(), kernel_)),
       items_(uint64_t{shape_.groups[0]} * shape_.group_size[0]),
-      knows_units_(device.capabilities().compute_capability > 0),
-      results_(device.context().allocate(items_ * sizeof(ItemResult))),
-      fetched_(device.context().pin(items_ * sizeof(ItemResult))),
-      queue_(device.context().make_queue()) {}
+      queue_(device.context().make_queue()) {
+  if (load_.scratch_cells > 0)
+    scratch_ = device.context().allocate(kCellBytes * load_.scratch_cells * shape_.groups[0]);
+}
 
 uint32_t LoadRun::calibrate(double seconds, uint32_t key) {
   constexpr double kMostRounds = 1 << 16;
   for (uint32_t rounds = 1, tries = 0;; ++tries) {
     device_.check_in();
     prepare(key + tries, rounds);
-    queue_->finish();
-    const auto start = Clock::now();
-    launch();
-    queue_->finish();
-    const double shortfall = seconds / seconds_since(start);
+    const double shortfall = seconds / launch_and_wait();
     verify();
     // The first launch may include compilation.
     if (tries == 0) continue;
@@ -57,81 +42,61 @@ uint32_t LoadRun::calibrate(double seconds, uint32_t key) {
 }
 
 void LoadRun::prepare(uint32_t key, uint32_t rounds) {
-  problems_ = load_.pose(key);
+  problems_ = load_.pose(key, rounds);
   key_ = key;
   rounds_ = rounds;
   const auto bytes = std::as_bytes(std::span(problems_.pool));
-  if (!pool_) {
+  const uint64_t result_bytes = items_ * problems_.classes.size() * sizeof(ItemResult);
+  if (!fetched_) {
     pool_ = device_.context().allocate(bytes.size());
     staged_pool_ = device_.context().pin(bytes.size());
+    results_ = device_.context().allocate(result_bytes);
+    fetched_ = device_.context().pin(result_bytes);
   }
   std::ranges::copy(bytes, staged_pool_->bytes().begin());
   queue_->write(*pool_, 0, staged_pool_->bytes());
-  queue_->fill(*results_, items_ * sizeof(ItemResult), kPoison);
+  queue_->fill(*results_, result_bytes, kPoison);
 }
 
 void LoadRun::launch() {
-  queue_->launch(kernel_, shape_, {pool_.get(), results_.get(), rounds_});
+  std::vector<Argument> arguments = {pool_.get(), results_.get(), rounds_};
+  if (scratch_) arguments.emplace_back(scratch_.get());
+  if (load_.maps_scratch) {
+    const uint32_t rows = shape_.groups[0] * load_.scratch_cells / kTileCells * kTileRows;
+    arguments.emplace_back(TensorMap{scratch_.get(), kTileRowWords, rows, kTileRows});
+  }
+  queue_->launch(kernel_, shape_, arguments);
   queue_->flush();
 }
 
-std::vector<uint32_t> LoadRun::expected_digests() const {
-  const size_t period = problems_.answers.size();
-  std::vector<uint32_t> digests(period);
-  for (uint32_t round = 0; round < rounds_; ++round) {
-    const size_t shift = size_t{round % load_.pool_size} * load_.team_size;
-    for (size_t i = 0; i < period; ++i)
-      digests[i] =
-          fold(digests[i], problems_.answers[i + shift < period ? i + shift : i + shift - period]);
-  }
-  return digests;
-}
-
-double LoadRun::verify() {
-  queue_->read(*results_, 0, fetched_->bytes());
-  const std::vector<uint32_t> expected = expected_digests();
+double LoadRun::launch_and_wait() {
   queue_->finish();
-  const auto results = view_as<ItemResult>(fetched_->bytes());
-  bool right = true;
-  std::optional<uint32_t> last_stamp;
-  for_each_item(items_, expected.size(), [&](size_t item, size_t i) {
-    right &= results[item].digest == expected[i];
-    if (std::exchange(last_stamp, results[item].stamp) == results[item].stamp) return;
-    const auto unit = unit_in(results[item].stamp);
-    right &= unit.has_value();
-    if (unit && knows_units_) units_seen_.insert(*unit);
-  });
-  if (!right) throw describe(results, expected);
-  return static_cast<double>(items_) * rounds_ * load_.operations_per_round;
+  const auto start = Clock::now();
+  launch();
+  queue_->finish();
+  return seconds_since(start);
 }
 
-WrongResult LoadRun::describe(std::span<const ItemResult> results,
-                              const std::vector<uint32_t>& expected) const {
-  WrongResult wrong{.errors = 0};
-  uint64_t unwritten = 0;
-  std::set<uint32_t> units;
-  for_each_item(items_, expected.size(), [&](size_t item, size_t i) {
-    const auto [digest, stamp] = results[item];
-    const auto unit = unit_in(stamp);
-    if (digest == expected[i] && unit) return;
-    unwritten += digest == ~0U && stamp == ~0U;
-    if (unit && knows_units_) units.insert(*unit);
-    if (++wrong.errors > 3) return;
-    const bool in_digest = digest != expected[i];
-    wrong.evidence.push_back(
-        fmt::format("item {}, offset {:#x}: expected {:#010x}, got {:#010x}", item,
-                    item * sizeof(ItemResult) + (in_digest ? 0 : 4),
-                    in_digest ? expected[i] : unit_stamp(knows_units_ ? stamp & 0xffff : 0),
-                    in_digest ? digest : stamp));
-  });
-  wrong.summary = fmt::format("{} of {}", count_of(wrong.errors, "wrong result"), items_);
-  if (unwritten == wrong.errors) wrong.summary += ": the work did not run";
-  if (units.size() == 1) wrong.summary += fmt::format(", from multiprocessor {}", *units.begin());
-  if (units.size() > 1)
-    wrong.evidence.push_back(fmt::format("from multiprocessors {}", fmt::join(units, ", ")));
-  wrong.evidence.push_back(fmt::format("{} of {} with key {:#010x}", count_of(rounds_, "round"),
-                                       load_.instruction, key_));
-  return wrong;
+double LoadRun::verify() try {
+  queue_->read(*results_, 0, fetched_->bytes());
+  queue_->finish();
+  const Capabilities& claims = device_.capabilities();
+  const std::set<uint32_t> units = check_results(view_as<ItemResult>(fetched_->bytes()),
+                                                 problems_.classes, claims.compute_capability > 0);
+  for (const uint32_t unit : units) multiprocessors_seen_.insert(unit / kSchedulers);
+  if (load_.input_coverage && units.size() >= size_t{claims.units} * kSchedulers)
+    load_.input_coverage->prove(problems_.inputs);
+  return static_cast<double>(items_) * rounds_ * load_.operations_per_round;
+} catch (WrongResult& wrong) {
+  wrong.evidence.push_back(fmt::format("{} with key {:#010x}", count_of(rounds_, "round"), key_));
+  throw;
+}
+
+std::string LoadRun::reference() const {
+  const auto& results = problems_.classes.back().results;
+  return std::holds_alternative<Exact>(results)   ? "host"
+         : std::holds_alternative<Voted>(results) ? "vote"
+                                                  : "bounds and vote";
 }
 
 }  // namespace gpuinfo

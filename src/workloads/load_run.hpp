@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "workloads/loads.hpp"
 
 namespace gpuinfo {
@@ -17,34 +15,29 @@ class LoadRun {
   /// Uploads new problems, and poisons the results.
   void prepare(uint32_t key, uint32_t rounds);
   void launch();
-  /// Waits for the launch and compares every item's digest with the host's. Returns the
-  /// operations that this proves. Throws WrongResult.
+  /// Launches, waits, and returns the seconds that this took.
+  double launch_and_wait();
+  /// Waits for the launch and checks every item's results. Returns the operations that this proves.
+  /// Throws WrongResult.
   double verify();
 
   Queue& queue() { return *queue_; }
   const Load& load() const { return load_; }
-  /// The multiprocessors that gave right answers; empty where kernels cannot tell.
-  const std::set<uint32_t>& units_seen() const { return units_seen_; }
+  /// Those that gave right answers; empty where kernels cannot tell.
+  const std::set<uint32_t>& multiprocessors_seen() const { return multiprocessors_seen_; }
+  /// What the latest results were compared with: "host", "vote" or "bounds and vote".
+  std::string reference() const;
 
  private:
-  struct ItemResult {
-    uint32_t digest, stamp;
-  };
-
-  std::vector<uint32_t> expected_digests() const;
-  WrongResult describe(std::span<const ItemResult> results,
-                       const std::vector<uint32_t>& expected) const;
-
   DeviceContext& device_;
   Load load_;
   const Kernel& kernel_;
   LaunchShape shape_;
   uint64_t items_;
-  bool knows_units_;
   Problems problems_;
   uint32_t key_ = 0, rounds_ = 0;
-  std::set<uint32_t> units_seen_;
-  std::unique_ptr<Buffer> pool_, results_;
+  std::set<uint32_t> multiprocessors_seen_;
+  std::unique_ptr<Buffer> pool_, results_, scratch_;
   std::unique_ptr<PinnedMemory> staged_pool_, fetched_;
   std::unique_ptr<Queue> queue_;
 };

@@ -9,6 +9,8 @@
 namespace gpuinfo {
 namespace {
 
+constexpr const char *kMultiplyAdd = "multiply-add", *kExchange = "store, load, atomic add";
+
 template <typename T>
 using Chains = std::array<T, kChains>;
 
@@ -42,17 +44,19 @@ Chains<T> starting_values(uint32_t key, uint32_t entry) {
 }
 
 template <typename T>
-Problems pose_chains(uint32_t key) {
+Problems pose_chains(uint32_t key, uint32_t rounds) {
   using Words = std::array<uint32_t, sizeof(Chains<T>) / 4>;
   Problems problems;
+  std::vector<uint32_t> answers;
   for (uint32_t entry = 0; entry < kChainPool; ++entry) {
     Chains<T> x = starting_values<T>(key, entry);
     for (const uint32_t word : std::bit_cast<Words>(x)) problems.pool.push_back(word);
     for (int step = 0; step < kChainSteps; ++step) advance(x);
     uint32_t answer = 0;
     for (const uint32_t word : std::bit_cast<Words>(x)) answer = fold(answer, word);
-    problems.answers.push_back(answer);
+    answers.push_back(answer);
   }
+  problems.classes = {{kMultiplyAdd, after_rounds(answers, 1, rounds)}};
   return problems;
 }
 
@@ -62,15 +66,12 @@ Load chain_load(const DeviceContext& device) {
   const Macros macros = {{"ELEMENT_BITS", bits}, {"UNROLL", device.capabilities().is_cpu ? 2 : 64}};
   return {embedded_source("chains" + std::to_string(bits), {"chains.cl"},
                           with_ptx(device.capabilities(), macros)),
-          kChainPool,
-          1,
-          2.0 * +kChains * +kChainSteps,
-          pose_chains<T>,
-          "multiply-add"};
+          2.0 * +kChains * +kChainSteps, pose_chains<T>, kMultiplyAdd};
 }
 
-Problems pose_exchanges(uint32_t key, unsigned size) {
+Problems pose_exchanges(uint32_t key, uint32_t rounds, unsigned size) {
   Problems problems;
+  std::vector<uint32_t> answers;
   for (uint32_t entry = 0; entry < kTeamPool; ++entry) {
     std::vector<uint32_t> values(size);
     for (uint32_t& value : values)
@@ -84,8 +85,9 @@ Problems pose_exchanges(uint32_t key, unsigned size) {
       }
     }
     for (uint32_t item = 0; item < size; ++item)
-      problems.answers.push_back(fold(values[item], counters[item % kLocalCounters]));
+      answers.push_back(fold(values[item], counters[item % kLocalCounters]));
   }
+  problems.classes = {{kExchange, after_rounds(answers, size, rounds)}};
   return problems;
 }
 
@@ -103,12 +105,9 @@ Load local_load(DeviceContext& device) {
   const Source source = embedded_source("local", {"local.cl"}, with_ptx(device.capabilities(), {}));
   const unsigned size = group_size_for(device.capabilities(), device.kernel(source, "solve"));
   if (size < kLocalCounters) throw Unsupported{"the device's work-groups are too small"};
-  return {source,
-          kTeamPool,
-          size,
-          3.0 * +kLocalSteps,
-          [size](uint32_t key) { return pose_exchanges(key, size); },
-          "store, load, atomic add"};
+  return {source, 3.0 * +kLocalSteps,
+          [size](uint32_t key, uint32_t rounds) { return pose_exchanges(key, rounds, size); },
+          kExchange};
 }
 
 }  // namespace gpuinfo

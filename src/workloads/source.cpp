@@ -15,11 +15,39 @@ std::string with_includes(const std::string& file) {
   return text;
 }
 
+/// The first release of CUDA with the PTX version that kernels/CMakeLists.txt gives a target.
+int first_driver_for(int target) {
+  return target == 89   ? 12040
+         : target >= 90 ? 12000
+         : target >= 75 ? 11000
+         : target >= 70 ? 10010
+                        : 0;
+}
+
 }  // namespace
 
 Macros with_ptx(const Capabilities& capabilities, Macros macros) {
   if (capabilities.compute_capability > 0) macros["PTX"] = 1;
   return macros;
+}
+
+int ptx_target(const Capabilities& capabilities, std::initializer_list<int> targets) {
+  int latest = 0;
+  for (const int target : targets) {
+    if (target <= capabilities.compute_capability &&
+        first_driver_for(target) <= capabilities.cuda_version)
+      latest = std::max(latest, target);
+  }
+  return latest;
+}
+
+std::string why_no_target(const Capabilities& capabilities, int target) {
+  if (capabilities.compute_capability == 0) return "gpuinfo can reach this only on NVIDIA's GPUs";
+  if (capabilities.compute_capability < target)
+    return fmt::format("it needs compute capability {}.{} or later", target / 10, target % 10);
+  const int driver = first_driver_for(target);
+  return fmt::format("it needs a driver for CUDA {}.{} or later", driver / 1000,
+                     driver % 1000 / 10);
 }
 
 Source embedded_source(const std::string& ptx_name, const Strings& files, const Macros& macros) {

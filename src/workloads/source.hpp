@@ -11,6 +11,11 @@ using Macros = std::map<std::string, int64_t>;
 /// Adds PTX for NVIDIA's OpenCL, which takes the same inline assembly as CUDA.
 Macros with_ptx(const Capabilities& capabilities, Macros macros);
 
+/// The latest of these PTX targets that both the device and its driver take, such as 80. 0 if none.
+int ptx_target(const Capabilities& capabilities, std::initializer_list<int> targets);
+/// Why ptx_target() does not reach this target.
+std::string why_no_target(const Capabilities& capabilities, int target);
+
 /// The embedded kernel `files` joined under `macros`, and the PTX that the build made of the same.
 Source embedded_source(const std::string& ptx_name, const Strings& files,
                        const Macros& macros = {});

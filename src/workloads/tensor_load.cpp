@@ -1,99 +1,259 @@
-// Tensor cores round their sums in ways that no document fixes, so the problems are whole numbers
-// that stay exact. The later tiles nearly cancel the earlier ones, which keeps every partial sum
-// below 2^22 while the operands use all the bits of a bf16 significand.
+// Tensor cores round their sums in ways that no document fixes, so the host can only check problems
+// of whole numbers that stay exact. The later tiles nearly cancel the earlier ones, which keeps
+// every partial sum small while the operands are large. Operands of any size are left to a vote.
+#include <fmt/format.h>
+
 #include <bit>
 
-#include "workloads/host_data.hpp"
+#include "workloads/float_format.hpp"
 #include "workloads/loads.hpp"
 #include "workloads/source.hpp"
 
 namespace gpuinfo {
 namespace {
 
-constexpr int kSide = 16, kWarp = 32;
-using Line = std::array<int, kSide>;  // A row of a left-hand tile or a column of a right-hand one.
-using Tile = std::vector<Line>;
+constexpr int kWarp = 32;
 
-Tile random_tile(int lines, int largest, uint32_t key) {
-  Tile tile(lines);
-  uint64_t position = 0;
-  for (Line& line : tile) {
-    for (int& value : line)
-      value = static_cast<int>(random_word(position++, key) % (2 * largest + 1)) - largest;
+/// Where kernels/tensor.cl keeps each number. A line is a row of a left-hand tile, or a column of a
+/// right-hand one.
+struct TensorLayout {
+  TensorFormat format;
+  std::optional<FloatFormat> left, right;  ///< None for integers.
+  int element_bits;
+  int largest_left, largest_right;  ///< Of the exact problems.
+  int columns;
+  bool volta = false;
+
+  int per_word() const { return std::max(1, 32 / element_bits); }
+  int line_words() const { return volta ? 4 : 8; }
+  int depth() const { return line_words() * per_word(); }
+  int left_lines() const { return 4 * kWarp / line_words(); }
+  int right_lines() const { return columns * 8 / line_words(); }
+
+  // The word of a tile that a lane holds in a register, counted along the lines.
+  int left_word(int lane, int i) const {
+    return volta ? lane * 4 + i : (lane / 4 + i % 2 * 8) * 8 + lane % 4 + i / 2 * 4;
   }
-  return tile;
-}
-
-/// The two bf16 values that a lane holds of an 8x8 block.
-uint32_t fragment(const Tile& tile, int line_block, int depth_block, int lane) {
-  const auto bf16 = [&](int i) {
-    return std::bit_cast<uint32_t>(static_cast<float>(
-               tile[line_block * 8 + lane / 4][depth_block * 8 + lane % 4 * 2 + i])) >>
-           16;
-  };
-  return bf16(0) | bf16(1) << 16;
-}
-
-std::array<Tile, kTensorTiles> right_tiles(int columns, uint32_t key) {
-  std::array<Tile, kTensorTiles> tiles;
-  for (int i = 0; i < kTensorTiles; ++i) {
-    tiles[i] = random_tile(columns, i < 2 ? 126 : 1, random_word(i, key));
-    for (int j = 0; i >= 2 && j < columns * kSide; ++j)
-      tiles[i][j / kSide][j % kSide] -= tiles[i - 2][j / kSide][j % kSide];
+  int right_word(int lane, int i) const {
+    return volta ? (i / 4 * kWarp + lane) * 4 + i % 4
+                 : (i / 2 * 8 + lane / 4) * 8 + lane % 4 + i % 2 * 4;
   }
-  return tiles;
+  /// The two lines whose product is a lane's sum number `i`.
+  std::pair<int, int> lines_of_sum(int lane, int i) const {
+    if (!volta) return {lane / 4 + i % 4 / 2 * 8, i / 4 * 8 + lane % 4 * 2 + i % 2};
+    return {(lane & ~2) + (i & 2), i / 8 * kWarp + (lane & 14) + (i & 1) + (i & 4) * 4};
+  }
+};
+
+TensorLayout layout_of(TensorFormat format) {
+  // Partial sums stay below 2^22. Hopper and Ada add fp8's with 13 bits, so those stay below 2^12.
+  switch (format) {
+    case TensorFormat::bf16: return {format, kBf16, kBf16, 16, 127, 126};
+    case TensorFormat::fp16: return {format, kFp16, kFp16, 16, 255, 126};
+    case TensorFormat::tf32: return {format, kTf32, kTf32, 32, 511, 254};
+    case TensorFormat::fp8: return {format, kE4m3, kE5m2, 8, 7, 3};
+    case TensorFormat::int8: return {format, {}, {}, 8, 127, 126};
+    case TensorFormat::fp64: break;
+  }
+  return {format, kFp64, kFp64, 64, (1 << 19) - 1, (1 << 28) - 1};
 }
 
-uint32_t lane_answer(const std::array<Tile, 2>& left, const std::array<Tile, kTensorTiles>& right,
-                     int lane) {
+using Values = std::vector<int>;     ///< A tile, line after line.
+using Bits = std::vector<uint64_t>;  ///< The same, in the format's bits.
+
+void append_word(const TensorLayout& layout, const Bits& tile, int word,
+                 std::vector<uint32_t>& pool) {
+  uint64_t packed = 0;
+  for (int i = 0; i < layout.per_word(); ++i)
+    packed |= tile[word * layout.per_word() + i] << i * layout.element_bits;
+  pool.push_back(static_cast<uint32_t>(packed));
+  if (layout.element_bits == 64) pool.push_back(packed >> 32);
+}
+
+void append_left(const TensorLayout& layout, const Bits& tile, std::vector<uint32_t>& pool) {
+  for (int i = 0; i < 4 * kWarp; ++i)
+    append_word(layout, tile, layout.left_word(i / 4, i % 4), pool);
+}
+
+void append_right(const TensorLayout& layout, const Bits& tile, std::vector<uint32_t>& pool) {
+  for (int i = 0; i < layout.columns * 8; ++i)
+    append_word(layout, tile, layout.right_word(i % kWarp, i / kWarp), pool);
+}
+
+Values random_values(int count, int largest, RandomWords& random) {
+  Values values(count);
+  for (int& value : values) value = random.between(-largest, largest);
+  return values;
+}
+
+Bits bits_of(const Values& values, const std::optional<FloatFormat>& format, int element_bits) {
+  Bits bits;
+  for (const int value : values)
+    bits.push_back(format ? encode(*format, value) << (element_bits - format->bits())
+                          : static_cast<uint8_t>(value));
+  return bits;
+}
+
+/// What is left of a right-hand tile once the later one has cancelled it.
+Values random_remainder(const TensorLayout& layout, RandomWords& random) {
+  const int depth = layout.depth();
+  if (layout.format != TensorFormat::fp8)
+    return random_values(layout.right_lines() * depth, 1, random);
+  Values sparse(static_cast<size_t>(layout.right_lines()) * depth);
+  for (int line = 0; line < layout.right_lines(); ++line) {
+    const int k = random.between(0, depth - 1);
+    sparse[line * depth + k] = random.one_in(2) ? 1 : -1;
+  }
+  return sparse;
+}
+
+uint32_t lane_answer(const TensorLayout& layout, const std::array<Values, 2>& left,
+                     const std::array<Values, 2>& remainders, int lane) {
+  const int depth = layout.depth();
   uint32_t answer = 0;
-  for (int i = 0; i < std::ssize(right[0]) / 2; ++i) {
-    const int row = lane / 4 + i % 4 / 2 * 8, column = i / 4 * 8 + lane % 4 * 2 + i % 2;
+  for (int i = 0; i < layout.columns / 2; ++i) {
+    const auto [row, column] = layout.lines_of_sum(lane, i);
     int sum = 0;
-    for (int tile = 0; tile < kTensorTiles; ++tile) {
-      for (int k = 0; k < kSide; ++k) sum += left[tile % 2][row][k] * right[tile][column][k];
+    for (int tile = 0; tile < 2; ++tile) {
+      for (int k = 0; k < depth; ++k)
+        sum += left[tile][row * depth + k] * remainders[tile][column * depth + k];
     }
-    answer = fold(answer, std::bit_cast<uint32_t>(static_cast<float>(sum * kTensorCycles)));
+    sum *= kTensorCycles;
+    if (layout.format == TensorFormat::fp64) {
+      for (const uint32_t word : std::bit_cast<std::array<uint32_t, 2>>(static_cast<double>(sum)))
+        answer = fold(answer, word);
+    } else {
+      answer = fold(answer, layout.left ? std::bit_cast<uint32_t>(static_cast<float>(sum)) : sum);
+    }
   }
   return answer;
 }
 
-Problems pose_products(uint32_t key, int columns) {
-  Problems problems;
-  const auto right = right_tiles(columns, key);
-  for (const Tile& tile : right) {
-    for (int word = 0; word < columns * 8; ++word)
-      problems.pool.push_back(fragment(tile, word / 64, word / kWarp % 2, word % kWarp));
+Exact pose_products(const TensorLayout& layout, RandomWords& random, uint32_t rounds,
+                    std::vector<uint32_t>& pool) {
+  std::array<Values, 2> right, remainders, left;
+  for (Values& tile : right) {
+    tile = random_values(layout.right_lines() * layout.depth(), layout.largest_right, random);
+    append_right(layout, bits_of(tile, layout.right, layout.element_bits), pool);
   }
+  for (int tile = 0; tile < 2; ++tile) {
+    remainders[tile] = random_remainder(layout, random);
+    std::ranges::transform(remainders[tile], right[tile], right[tile].begin(), std::minus());
+    append_right(layout, bits_of(right[tile], layout.right, layout.element_bits), pool);
+  }
+  std::vector<uint32_t> answers;
   for (uint32_t entry = 0; entry < kTeamPool; ++entry) {
-    const std::array<Tile, 2> left = {random_tile(kSide, 127, random_word(100 + entry, key)),
-                                      random_tile(kSide, 127, random_word(200 + entry, key))};
-    for (const Tile& tile : left) {
-      for (int word = 0; word < kWarp * 4; ++word)
-        problems.pool.push_back(fragment(tile, word % 2, word % 4 / 2, word / 4));
+    for (Values& tile : left) {
+      tile = random_values(layout.left_lines() * layout.depth(), layout.largest_left, random);
+      append_left(layout, bits_of(tile, layout.left, layout.element_bits), pool);
     }
     for (int lane = 0; lane < kWarp; ++lane)
-      problems.answers.push_back(lane_answer(left, right, lane));
+      answers.push_back(lane_answer(layout, left, remainders, lane));
   }
-  return problems;
+  return after_rounds(answers, kWarp, rounds);
+}
+
+/// Each line has numbers of about one size, so that none of its products is lost in the sum.
+Bits full_range_tile(const TensorLayout& layout, const FloatFormat& format,
+                     const std::vector<int>& exponents, RandomWords& random) {
+  Bits tile;
+  for (const int exponent : exponents) {
+    for (int k = 0; k < layout.depth(); ++k)
+      tile.push_back(random_float(format, exponent + random.between(-3, 3), random)
+                     << (layout.element_bits - format.bits()));
+  }
+  return tile;
+}
+
+Voted pose_full_range(const TensorLayout& layout, RandomWords& random,
+                      std::vector<uint32_t>& pool) {
+  const std::vector<int> columns =
+      random_values(layout.right_lines(), layout.right->bias(), random);
+  std::array<Bits, kTensorTiles> right;
+  for (int tile = 0; tile < kTensorTiles; ++tile) {
+    right[tile] = full_range_tile(layout, *layout.right, columns, random);
+    // In every other column the later tiles nearly cancel, so that the products' last bits count.
+    const uint64_t sign = uint64_t{1} << (layout.element_bits - 1);
+    for (size_t i = 0; tile >= 2 && i < right[tile].size(); ++i) {
+      if (i / layout.depth() % 2 == 0 && i % layout.depth() != 0)
+        right[tile][i] = right[tile - 2][i] ^ sign;
+    }
+    append_right(layout, right[tile], pool);
+  }
+  for (uint32_t entry = 0; entry < kTeamPool; ++entry) {
+    const std::vector<int> rows = random_values(layout.left_lines(), layout.left->bias(), random);
+    for (int tile = 0; tile < 2; ++tile)
+      append_left(layout, full_range_tile(layout, *layout.left, rows, random), pool);
+  }
+  return {size_t{kTeamPool} * kWarp};
+}
+
+int mma_target(const Capabilities& claims, TensorFormat format) {
+  const auto one_of = [&claims](std::initializer_list<int> targets) {
+    const int target = ptx_target(claims, targets);
+    if (target == 0) throw Unsupported{why_no_target(claims, *targets.begin())};
+    return target;
+  };
+  switch (format) {
+    case TensorFormat::fp16: return one_of({70, 75, 80});
+    case TensorFormat::fp8: return one_of({89});
+    case TensorFormat::int8: return one_of({75, 80});
+    case TensorFormat::fp64: return one_of({80, 90});
+    case TensorFormat::bf16:
+    case TensorFormat::tf32: break;
+  }
+  return one_of({80});
+}
+
+Load product_load(const DeviceContext& device, TensorFormat format, bool full_range) {
+  const Capabilities& claims = device.capabilities();
+  // NVIDIA's OpenCL takes inline PTX too, but has no target for Hopper's own instructions.
+  const bool warpgroups = claims.compute_capability == 90 && ptx_target(claims, {90}) > 0 &&
+                          device.api() == Api::cuda && format != TensorFormat::fp64;
+  const int target = warpgroups ? 90 : mma_target(claims, format);
+  TensorLayout layout = layout_of(format);
+  layout.columns = warpgroups ? 256 : format == TensorFormat::fp64 ? 32 : 64;
+  layout.volta = target == 70;
+  const std::string name = name_of(format),
+                    instruction = (warpgroups ? "wgmma " : "mma.sync ") + name;
+  const Macros macros = {{"SM", target}, {"COLUMNS", layout.columns}, {"FORMAT_" + name, 1}};
+  return {embedded_source(warpgroups ? "wgmma_" + name : fmt::format("mma_{}_{}", name, target),
+                          {"tensor.cl"}, with_ptx(claims, macros)),
+          1.0 * layout.depth() * layout.columns * +kTensorTiles * +kTensorCycles,
+          [=](uint32_t key, uint32_t rounds) {
+            RandomWords random(key);
+            Problems problems{.classes = {{instruction}}};
+            if (full_range) {
+              problems.classes[0].results = pose_full_range(layout, random, problems.pool);
+            } else {
+              problems.classes[0].results = pose_products(layout, random, rounds, problems.pool);
+            }
+            return problems;
+          },
+          instruction};
 }
 
 }  // namespace
 
-Load tensor_load(DeviceContext& device) {
-  const int capability = device.capabilities().compute_capability;
-  if (capability < 80)
-    throw Unsupported{"tensor loads need an NVIDIA GPU of compute capability 8.0 or later"};
-  // NVIDIA's OpenCL takes inline PTX too, but has no target for Hopper's own instructions.
-  const bool warpgroups = capability == 90 && device.api() == Api::cuda;
-  const int columns = warpgroups ? 256 : 64;
-  return {embedded_source(warpgroups ? "wgmma" : "mma", {"tensor.cl"},
-                          with_ptx(device.capabilities(), {{"COLUMNS", columns}})),
-          kTeamPool,
-          kWarp,
-          2.0 * kSide * kSide * columns * +kTensorTiles * +kTensorCycles / kWarp,
-          [columns](uint32_t key) { return pose_products(key, columns); },
-          warpgroups ? "wgmma bf16" : "mma.sync bf16"};
+Load tensor_load(DeviceContext& device, TensorFormat format) {
+  return product_load(device, format, false);
+}
+
+std::vector<Load> tensor_range_loads(DeviceContext& device) {
+  // The first GPUs with tensor cores have fp16, so its reason stands for all.
+  std::vector<Load> loads = {product_load(device, TensorFormat::fp16, true)};
+  for (const auto format :
+       {TensorFormat::bf16, TensorFormat::tf32, TensorFormat::fp8, TensorFormat::fp64}) {
+    try {
+      loads.push_back(product_load(device, format, true));
+    } catch (const Unsupported& unsupported) {
+      loads.front().skipped_classes[name_of(format)] = unsupported.reason;
+    }
+  }
+  // The more operands, the better. At full speed, these loads in turn would also outrun the power
+  // cap, which goes by the mean, and overheat a sound GPU's hottest spot.
+  for (Load& load : loads) load.launch_seconds = 0.001;
+  return loads;
 }
 
 }  // namespace gpuinfo

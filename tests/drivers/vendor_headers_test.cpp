@@ -76,6 +76,10 @@ TEST_CASE("the CUDA declarations agree with cuda.h") {
   CHECK(+kFunctionMaxThreads == +CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   CHECK(+kJitErrorLogSize == +CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
   CHECK(+kFunctionRegisters == +CU_FUNC_ATTRIBUTE_NUM_REGS);
+  CHECK(+kFunctionMaxDynamicShared == +CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+  CHECK(+kMaxSharedPerBlockOptIn == +CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  CHECK(+kL2CacheSize == +CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+  CHECK(kTensorOfUint32 == CU_TENSOR_MAP_DATA_TYPE_UINT32);
   CHECK(kHostAllocDeviceMap == CU_MEMHOSTALLOC_DEVICEMAP);
 #else
   SKIP_UNLESS(false, "cuda.h is not installed");

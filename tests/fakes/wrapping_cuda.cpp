@@ -1,18 +1,26 @@
-// The real libcuda, at real=PATH, with faults that never reach the GPU:
+// The real libcuda, at real=PATH, with faults that never harm the GPU:
 //   at=cuLaunchKernel do=drop   skip kernels, and report success
 //   at=cuMemcpyDtoHAsync_v2     flip a bit of what is read back
 //   clock_percent=N             state N% of the real clock
+//   capability=N version=N      state this compute capability, such as 75; this version of CUDA
+//   spoilSIZE=OPCODE unit=N     in the module of SIZE bytes, flip a bit that each such instruction
+//                               gives on multiprocessor N
+//   slow=CALL,... percent=N     make what these calls enqueue run at N% of its speed
 //   CALL=CODE                   return this without making the call
 //   job=JOB instead=PATH        wrap another library in workers of that job
+#include <chrono>
+
 #include "drivers/cuda/api.hpp"
 #include "fakes/job.hpp"
 #include "fakes/script.hpp"
+#include "fakes/spoil_ptx.hpp"
 
 namespace {
 
 // Every argument is an integer or a pointer, and a callee ignores those that it does not take.
 using Word = uintptr_t;
-#define WORDS Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k
+#define WORDS \
+  Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k, Word l
 
 auto real(const char* name) {
   static void* const library =
@@ -20,16 +28,47 @@ auto real(const char* name) {
   return reinterpret_cast<int (*)(...)>(dlsym(library, name));
 }
 
-int forward(const char* name, WORDS) {
+void restate(int attribute, int& value) {
+  using namespace gpuinfo::cuda;
+  const auto capability = static_cast<int>(fake::number("capability"));
+  if (attribute == kClockRate)
+    value = static_cast<int>(value * fake::number("clock_percent", 100) / 100);
+  if (attribute == kCapabilityMajor && capability > 0) value = capability / 10;
+  if (attribute == kCapabilityMinor && capability > 0) value = capability % 10;
+}
+
+/// Runs the call alone, and then holds its stream up for a share of the time that it took.
+template <typename Call>
+int slowly(Word stream, const Call& call) {
+  using Clock = std::chrono::steady_clock;
+  real("cuStreamSynchronize")(stream);
+  const auto start = Clock::now();
+  const int status = call();
+  real("cuStreamSynchronize")(stream);
+  const auto end = start + (Clock::now() - start) * 100 / fake::number("percent");
+  while (Clock::now() < end) {
+  }
+  return status;
+}
+
+int forward(const std::string& name, WORDS) {
   if (fake::settings().contains(name)) return static_cast<int>(fake::number(name));
   const bool due = fake::due(name);
   if (due && fake::text("do") == "drop") return 0;
-  const int status = real(name)(a, b, c, d, e, f, g, h, i, j, k);
-  if (std::string_view(name) == "cuDeviceGetAttribute" &&
-      static_cast<int>(b) == gpuinfo::cuda::kClockRate) {
-    int& kilohertz = *reinterpret_cast<int*>(a);
-    kilohertz = static_cast<int>(kilohertz * fake::number("clock_percent", 100) / 100);
+  std::string ptx = name == "cuModuleLoadDataEx" ? reinterpret_cast<const char*>(b) : "";
+  if (const std::string opcode = fake::text("spoil" + std::to_string(ptx.size()));
+      !opcode.empty()) {
+    ptx = fake::spoil_ptx(ptx, opcode, fake::number("unit"));
+    b = reinterpret_cast<Word>(ptx.c_str());
   }
+  const auto call = [&] { return real(name.c_str())(a, b, c, d, e, f, g, h, i, j, k, l); };
+  if (fake::text("slow").find(name) != std::string::npos)
+    return slowly(name == "cuLaunchKernel" ? i : d, call);
+  const int status = call();
+  if (name == "cuDeviceGetAttribute") restate(static_cast<int>(b), *reinterpret_cast<int*>(a));
+  if (name == "cuDriverGetVersion")
+    *reinterpret_cast<int*>(a) =
+        static_cast<int>(fake::number("version", *reinterpret_cast<int*>(a)));
   if (due) {
     real("cuStreamSynchronize")(d);
     *reinterpret_cast<unsigned char*>(a) ^= 1;
@@ -40,5 +79,5 @@ int forward(const char* name, WORDS) {
 }  // namespace
 
 #define FORWARD(name, ...) \
-  extern "C" int name(WORDS) { return forward(#name, a, b, c, d, e, f, g, h, i, j, k); }
+  extern "C" int name(WORDS) { return forward(#name, a, b, c, d, e, f, g, h, i, j, k, l); }
 GPUINFO_CUDA_FUNCTIONS(FORWARD)

@@ -13,13 +13,13 @@ TEST_CASE("stress passes every phase on two devices, with evidence") {
   const std::string mode = GENERATE("--isolation process", "--isolation thread --contexts 2");
   const Report report = machine.report("stress -d cpu --duration 2 --strict --timeout 5m " + mode);
   for (const int device : {0, 1}) {
-    for (const std::string phase :
-         {"fp32", "fp64", "int", "local", "memory", "transfer", "power", "contexts"}) {
+    for (const std::string phase : {"fp32", "fp64", "int", "local", "alu", "special", "warp",
+                                    "sram", "memory", "transfer", "power", "contexts"}) {
       CHECK(result(report, "stress." + phase, device).metric("operations_checked") > 0);
     }
     CHECK(result(report, "stress.tensor", device).status == Status::skipped);
   }
-  CHECK(report.results.size() == (contains(mode, "thread") ? 20 : 18));
+  CHECK(report.results.size() == (contains(mode, "thread") ? 42 : 40));
 }
 
 TEST_CASE("stress never falls back to the CPU") {
@@ -70,8 +70,10 @@ TEST_CASE("no phase passes when launches are dropped") {
   Machine machine;
   machine.add_wrapped_pocl("at=launch do=drop");
   const Report report = machine.report(
-      "stress -d cpu --duration 1 --phase fp64,int,local,memory,transfer,power,pulse,contexts", 1);
-  CHECK(std::ranges::count(report.results, Status::fail, &Result::status) == 8);
+      "stress -d cpu --duration 1 --phase "
+      "fp64,int,local,alu,special,warp,sram,memory,transfer,power,pulse,contexts",
+      1);
+  CHECK(std::ranges::count(report.results, Status::fail, &Result::status) == 12);
 }
 
 TEST_CASE("a memory error gives its offset and bits, and the printed command finds it again") {

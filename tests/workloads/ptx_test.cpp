@@ -15,7 +15,7 @@ TEST_CASE("the PTX has its atomics inline and without fences") {
 
 // Unrolled, it takes the driver 8 s to compile.
 TEST_CASE("the PTX keeps the wgmma loop rolled") {
-  const std::string ptx(embedded_file("wgmma.ptx"));
+  const std::string ptx(embedded_file("wgmma_bf16.ptx"));
   SKIP_UNLESS(!ptx.empty(), "built without clang");
   CHECK(contains(ptx, ".pragma \"nounroll\";\nwgmma.fence"));
 }

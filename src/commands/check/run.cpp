@@ -5,6 +5,7 @@
 #include "base/seed.hpp"
 #include "commands/bench/run.hpp"
 #include "commands/stress/run.hpp"
+#include "diagnosis/peak_rates.hpp"
 #include "inventory/collect.hpp"
 
 namespace gpuinfo {
@@ -17,9 +18,13 @@ StressOptions load_for(const CheckOptions& options) {
     load.duration_seconds = 0.25;
     load.phases = {"fp32", "memory", "transfer"};
     load.buffer_limit_bytes = 128 * kMiB;
+  } else if (level == Level::sweep) {
+    load.duration_seconds = 2;
+    load.sweep = true;
   } else {
     load.duration_seconds = options.duration_seconds.value_or(level == Level::standard ? 50 : 3600);
   }
+  load.all_memory = level >= Level::sweep;
   // A quarter of a second overheats nothing.
   load.needs_guard = level != Level::quick && !options.force;
   return load;
@@ -99,14 +104,22 @@ Observation observe_quickly(Supervisor& supervisor, const Selection& selection,
 
 Observation observe_in_turn(Supervisor& supervisor, const Selection& selection,
                             const CheckOptions& options) {
-  Observation seen{.snapshot =
-                       Collector(supervisor, {Detail::health, /*whole_stack=*/true}).finish()};
+  const bool sweep = options.policy.level == Level::sweep;
+  Collector collector(supervisor,
+                      {Detail::health, /*whole_stack=*/true, /*keep_cuda_worker=*/sweep});
+  Observation seen{.snapshot = collector.finish()};
   if (options.policy.level == Level::passive) return seen;
   const auto targets =
       choose_targets(seen.snapshot, selection, {"check", !options.force}, seen.tests);
-  run_benchmarks(seen.snapshot, targets, {.benchmarks = {Benchmark::bandwidth}}, supervisor,
-                 seen.tests);
-  run_stress(seen.snapshot, targets, load_for(options), Clock::now(), supervisor, seen.tests);
+  if (!sweep)
+    run_benchmarks(seen.snapshot, targets, {.benchmarks = {Benchmark::bandwidth}}, supervisor,
+                   seen.tests);
+  Worker* waiting = collector.take_cuda_worker();
+  run_stress(seen.snapshot, targets, load_for(options), Clock::now(), supervisor, seen.tests,
+             {waiting});
+  if (waiting) waiting->stop(0);
+  supervisor.run();
+  if (sweep) add_shares_of_peak(seen.snapshot, seen.tests.results);
   refresh_kernel_log(seen.snapshot);
   return seen;
 }

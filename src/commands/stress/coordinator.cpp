@@ -9,12 +9,29 @@ StressCoordinator::StressCoordinator(TestDispatcher& dispatcher, Monitor& monito
     : dispatcher_(dispatcher), monitor_(monitor), options_(options), results_(results) {
   dispatcher.on_message = [this](TestDispatcher::Member& member, const Message& message) {
     if (message.is(kReady)) ready_.insert(&member);
+    if (message.is(kCopiesTimed) && &member == on_link_) on_link_ = nullptr;
     if (const auto running = message.as(test_messages::kRunning))
       monitor_.enter_phase(member.target.device, running->key);
   };
   dispatcher.progress_suffix = [this](const TestDispatcher::Member& member) {
     return monitor_.summary(member.target.device);
   };
+}
+
+void StressCoordinator::pass_link_on() {
+  if (links_free_ || (on_link_ && !on_link_->finished)) return;
+  bool any_left = false;
+  for (TestDispatcher::Member& member : dispatcher_.members()) {
+    if (member.finished || had_link_.contains(&member)) continue;
+    any_left = true;
+    if (!ready_.contains(&member)) continue;
+    had_link_.insert(on_link_ = &member);
+    return member.worker->send(kGo);
+  }
+  links_free_ = !any_left;
+  for (TestDispatcher::Member& member : dispatcher_.members()) {
+    if (links_free_ && !member.finished) member.worker->send(kLinksFree);
+  }
 }
 
 void StressCoordinator::tick() {
@@ -36,9 +53,10 @@ void StressCoordinator::tick() {
         });
     started_ = all_ready || seconds_since(first_ready_) > kPatienceSeconds;
     for (TestDispatcher::Member& member : members) {
-      if (started_) member.worker->send(kGo);
+      if (started_ && !options_.sweep) member.worker->send(kGo);
     }
   }
+  if (started_ && options_.sweep) pass_link_on();
   if (std::ranges::all_of(members, &TestDispatcher::Member::finished))
     monitor_.take_last_readings();
 }

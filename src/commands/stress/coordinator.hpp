@@ -18,13 +18,17 @@ class StressCoordinator {
   bool started() const { return started_; }
 
  private:
+  /// In a sweep, devices start one after another, each once the last has timed its copies.
+  void pass_link_on();
+
   TestDispatcher& dispatcher_;
   Monitor& monitor_;
   const StressOptions& options_;
   const TestResults& results_;
-  std::set<const TestDispatcher::Member*> ready_;
+  std::set<const TestDispatcher::Member*> ready_, had_link_;
+  const TestDispatcher::Member* on_link_ = nullptr;
   Clock::time_point first_ready_ = Clock::now();
-  bool started_ = false;
+  bool started_ = false, links_free_ = false;
 };
 
 }  // namespace gpuinfo

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "drivers/library.hpp"
 #include "snapshot/error_codes.hpp"
@@ -25,6 +26,10 @@ struct Uuid {
   unsigned char bytes[16];
 };
 
+struct alignas(128) EncodedTensorMap {
+  uint64_t opaque[16];
+};
+
 enum Attribute {
   kMaxThreadsPerBlock = 1,
   kMaxBlockX = 2,
@@ -39,9 +44,11 @@ enum Attribute {
   kPciDevice = 34,
   kMemoryClockRate = 36,
   kBusWidth = 37,
+  kL2CacheSize = 38,
   kPciDomain = 50,
   kCapabilityMajor = 75,
-  kCapabilityMinor = 76
+  kCapabilityMinor = 76,
+  kMaxSharedPerBlockOptIn = 97
 };
 
 enum FunctionAttribute {
@@ -49,10 +56,12 @@ enum FunctionAttribute {
   kFunctionShared = 1,
   kFunctionConstant = 2,
   kFunctionLocal = 3,
-  kFunctionRegisters = 4
+  kFunctionRegisters = 4,
+  kFunctionMaxDynamicShared = 8
 };
 enum JitOption { kJitInfoLog = 3, kJitInfoLogSize = 4, kJitErrorLog = 5, kJitErrorLogSize = 6 };
 constexpr unsigned kStreamNonBlocking = 1, kHostAllocDeviceMap = 2;
+constexpr int kTensorOfUint32 = 2;
 
 // Exact export names: those without a suffix often take 32-bit sizes.
 // clang-format off
@@ -84,6 +93,9 @@ constexpr unsigned kStreamNonBlocking = 1, kHostAllocDeviceMap = 2;
   X(cuModuleUnload, Module) \
   X(cuModuleGetFunction, Function*, Module, const char*) \
   X(cuFuncGetAttribute, int*, int, Function) \
+  X(cuFuncSetAttribute, Function, int, int) \
+  X(cuTensorMapEncodeTiled, EncodedTensorMap*, int, uint32_t, void*, const uint64_t*, \
+    const uint64_t*, const uint32_t*, const uint32_t*, int, int, int, int) \
   X(cuLaunchKernel, Function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
     Stream, void**, void**) \
   X(cuStreamCreate, Stream*, unsigned) \

@@ -1,5 +1,7 @@
 #include "drivers/device.hpp"
 
+#include <list>
+
 #include "drivers/cuda/identity.hpp"
 #include "drivers/cuda/scope.hpp"
 
@@ -111,15 +113,24 @@ class StreamQueue final : public Queue {
               const std::vector<Argument>& arguments) override {
     std::vector<const void*> values;
     values.reserve(arguments.size());
+    std::list<EncodedTensorMap> maps;
     for (const Argument& argument : arguments) {
+      if (const auto* map = std::get_if<TensorMap>(&argument)) {
+        values.push_back(&maps.emplace_back(encode(*map)));
+        continue;
+      }
       const auto* buffer = std::get_if<const Buffer*>(&argument);
       values.push_back(
           buffer ? &static_cast<const Region*>(*buffer)->address
                  : std::visit([](const auto& value) -> const void* { return &value; }, argument));
     }
-    const auto& [groups, size] = shape;
-    scope_->cuLaunchKernel.must(static_cast<const Entry&>(kernel).function, groups[0], groups[1],
-                                groups[2], size[0], size[1], size[2], 0, stream_.handle,
+    const auto& [groups, size, shared_bytes] = shape;
+    Function function = static_cast<const Entry&>(kernel).function;
+    if (shared_bytes > 0)
+      scope_->cuFuncSetAttribute.must(function, kFunctionMaxDynamicShared,
+                                      static_cast<int>(shared_bytes));
+    scope_->cuLaunchKernel.must(function, groups[0], groups[1], groups[2], size[0], size[1],
+                                size[2], shared_bytes, stream_.handle,
                                 const_cast<void**>(values.data()), nullptr);
   }
 
@@ -138,6 +149,18 @@ class StreamQueue final : public Queue {
   void finish() override { scope_->cuStreamSynchronize.must(stream_.handle); }
 
  private:
+  EncodedTensorMap encode(const TensorMap& map) const {
+    const std::array<uint64_t, 2> sides = {map.row_words, map.rows};
+    const uint64_t row_bytes = map.row_words * sizeof(uint32_t);
+    const std::array<uint32_t, 2> tile = {map.row_words, map.tile_rows}, steps = {1, 1};
+    EncodedTensorMap encoded{};
+    // The zeros ask for no interleaving, swizzle, promotion or fill.
+    scope_->cuTensorMapEncodeTiled.must(
+        &encoded, kTensorOfUint32, 2, reinterpret_cast<void*>(address_of(*map.buffer)),
+        sides.data(), &row_bytes, tile.data(), steps.data(), 0, 0, 0, 0);
+    return encoded;
+  }
+
   const Scope& scope_;
   Held<Stream, &Driver::cuStreamDestroy_v2> stream_;
 };
@@ -187,7 +210,10 @@ class CudaDevice final : public OpenDevice {
         .most_groups = {count(kMaxGridX), count(kMaxGridX + 1), count(kMaxGridX + 2)},
         .local_bytes = count(kMaxSharedPerBlock),
         .constant_bytes = count(kConstantMemory),
-        .compute_capability = ask(kCapabilityMajor) * 10 + ask(kCapabilityMinor)};
+        .compute_capability = ask(kCapabilityMajor) * 10 + ask(kCapabilityMinor),
+        .cache_bytes = count(kL2CacheSize),
+        .dynamic_local_bytes = count(kMaxSharedPerBlockOptIn)};
+    driver_.cuDriverGetVersion.must(&capabilities.cuda_version);
   }
 
   std::unique_ptr<Context> make_context() const override {

@@ -1,3 +1,5 @@
+#include <cstdio>
+
 #include "drivers/opencl/identity.hpp"
 #include "drivers/opencl/program.hpp"
 #include "drivers/opencl/queue.hpp"
@@ -135,6 +137,15 @@ class OpenclContext final : public Context {
   Owned<cl_context> context_;
 };
 
+/// NVIDIA's platform calls itself "OpenCL 3.0 CUDA 12.4.131".
+int cuda_version_of(const Driver& driver, cl_platform_id platform) {
+  const std::string version =
+      query(driver.clGetPlatformInfo, platform, CL_PLATFORM_VERSION).text().value_or("");
+  int major = 0, minor = 0;
+  std::sscanf(version.c_str(), "OpenCL %*s CUDA %3d.%2d", &major, &minor);
+  return major * 1000 + minor * 10;
+}
+
 class OpenclDevice final : public OpenDevice {
  public:
   OpenclDevice(const DeviceAddress& address, const StageSink& stage)
@@ -175,10 +186,23 @@ class OpenclDevice final : public OpenDevice {
         query(driver_.clGetDeviceInfo, device_, CL_DEVICE_MAX_WORK_ITEM_SIZES).items<size_t>();
     sides.resize(3);
     std::ranges::copy(sides, capabilities.largest_group_sides.begin());
-    if (nvidia)
-      capabilities.compute_capability =
-          static_cast<int>(ask(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) * 10 +
-                           ask(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
+    capabilities.cache_bytes = ask(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
+    const auto has = [&](cl_uint config, uint64_t flags) { return (ask(config) & flags) == flags; };
+    constexpr uint64_t kIeee = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
+    capabilities.ieee_fp32 = has(CL_DEVICE_SINGLE_FP_CONFIG, kIeee);
+    capabilities.fp32_denormals = has(CL_DEVICE_SINGLE_FP_CONFIG, CL_FP_DENORM);
+    capabilities.exact_division =
+        opencl_1_2_ && has(CL_DEVICE_SINGLE_FP_CONFIG, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
+    capabilities.ieee_fp16 = support.meets("cl_khr_fp16") &&
+                             has(CL_DEVICE_HALF_FP_CONFIG, kIeee | CL_FP_DENORM | CL_FP_FMA);
+    if (support.meets("2.0") && std::ranges::count(support.extensions, "cl_khr_subgroups") > 0)
+      capabilities.subgroup_option = support.meets("3.0") ? "-cl-std=CL3.0" : "-cl-std=CL2.0";
+    if (!nvidia) return;
+    capabilities.compute_capability =
+        static_cast<int>(ask(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) * 10 +
+                         ask(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
+    capabilities.cuda_version =
+        cuda_version_of(driver_, reinterpret_cast<cl_platform_id>(ask(CL_DEVICE_PLATFORM)));
   }
 
   std::unique_ptr<Context> make_context() const override {

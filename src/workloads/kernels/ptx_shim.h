@@ -1,5 +1,6 @@
 // The few OpenCL built-ins that the kernels use, for clang's PTX target, which has no library.
 #define PTX 1
+#define CUDA 1
 
 typedef unsigned char uchar;
 typedef unsigned short ushort;
@@ -22,6 +23,8 @@ VECTORS(float)
 #define get_local_size(axis) SPECIAL(ntid, axis)
 #define get_group_id(axis) SPECIAL(ctaid, axis)
 #define get_global_id(axis) (get_group_id(axis) * get_local_size(axis) + get_local_id(axis))
+#define get_num_groups(axis) SPECIAL(nctaid, axis)
+#define get_global_size(axis) (get_num_groups(axis) * get_local_size(axis))
 
 // OpenCL's atomics are relaxed. Newer clangs put a system-wide fence before a `__sync` one, and
 // older ones cannot inline any other.

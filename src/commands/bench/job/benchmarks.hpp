@@ -13,6 +13,11 @@ void bench_bandwidth(DeviceSession& session);
 void bench_compute(DeviceSession& session);
 void bench_latency(DeviceSession& session);
 
+// The few results by which a sweep's speed is judged, from fewer and shorter samples.
+void time_copies_briefly(DeviceSession& session);
+void time_reads_briefly(DeviceSession& session);
+void time_arithmetic_briefly(DeviceSession& session);
+
 /// What a benchmark needs for a volume: copies of it on the device and on the host.
 struct Footing {
   int device_copies, host_copies;

@@ -36,9 +36,9 @@ void ClockMeter::sample() {
                      static_cast<double>(counts.nanoseconds));
 }
 
-std::optional<double> ClockMeter::hertz() const {
-  if (samples_.empty()) return std::nullopt;
-  return std::round(median_of(samples_) / 1e6) * 1e6;
+void ClockMeter::record(Result& result) const {
+  if (!samples_.empty())
+    result.metrics["clock_hertz"] = std::round(median_of(samples_) / 1e6) * 1e6;
 }
 
 }  // namespace gpuinfo

@@ -12,8 +12,8 @@ class ClockMeter {
 
   /// Takes about a millisecond.
   void sample();
-  /// The median of the samples, to the nearest megahertz.
-  std::optional<double> hertz() const;
+  /// Adds the median of the samples, to the nearest megahertz.
+  void record(Result& result) const;
 
  private:
   DeviceSession& session_;

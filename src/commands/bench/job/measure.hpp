@@ -4,6 +4,9 @@
 
 namespace gpuinfo {
 
+/// How long the samples of one result take.
+constexpr double kUsualBudgetSeconds = 0.25, kBriefBudgetSeconds = 0.025;
+
 /// One timed piece of work. Every sample is prepared and verified on its own, so that a launch
 /// that is silently dropped cannot pass for a fast one.
 struct Trial {
@@ -13,7 +16,7 @@ struct Trial {
   std::function<void()> prepare = [] {};
   std::function<void()> run;
   std::function<void()> verify = [] {};
-  double budget_seconds = 0.25;
+  double budget_seconds = kUsualBudgetSeconds;
 };
 
 /// Warms up, samples, and returns the median seconds. Adds the spread (the middle half of the

@@ -10,9 +10,10 @@ uint64_t bytes_to_cover(const PhaseRun& phase) {
   const Capabilities& claims = phase.session.capabilities();
   const uint64_t usable = phase.usable_bytes;
   // A CPU's memory is the host's, which is neither ours to fill nor quick to sweep.
-  uint64_t wanted = claims.is_cpu               ? std::min(usable / 2, 32 * kMiB * claims.units)
-                    : claims.shares_host_memory ? usable / 2
-                                                : usable / 10 * 9;
+  uint64_t wanted = claims.is_cpu ? std::min(usable / 2, 32 * kMiB * claims.units)
+                    : claims.shares_host_memory
+                        ? usable / 2
+                        : usable / 100 * (phase.options.all_memory ? 99 : 90);
   wanted = std::min(wanted, phase.options.buffer_limit_bytes.value_or(wanted));
   if (const auto& asked = phase.options.memory)
     wanted = asked->share ? std::max(asked->resolve(usable), kMiB)
@@ -39,7 +40,7 @@ class Coverage {
     }
     if (bytes_ == 0) throw no_room();
     phase.result.metrics["covered_bytes"] = bytes_;
-    if (bytes_ >= wanted / 10 * 9) return;
+    if (bytes_ >= wanted / 100 * (phase.options.all_memory ? 96 : 90)) return;
     phase.session.add_finding(
         {.id = FindingId::test_skipped,
          .severity = Severity::warning,
@@ -102,6 +103,15 @@ class Coverage {
 void run_memory_phase(PhaseRun& phase) {
   using enum PatternTester::Then;
   Coverage memory(phase);
+  if (phase.options.sweep) {
+    // Every cell holds its own address, and every bit both values.
+    return phase.repeat(1, [&] {
+      const Pattern pattern{kAddressPattern, phase.next_key()};
+      memory.write(pattern);
+      memory.check(pattern, invert);
+      memory.check(pattern.inverted(), keep);
+    });
+  }
   uint64_t pass = 0;
   phase.repeat(3, [&] {
     constexpr std::array kOrder = {kAddressPattern, kSolidPattern, kRandomPattern};
@@ -120,7 +130,8 @@ void run_memory_phase(PhaseRun& phase) {
 void run_transfer_phase(PhaseRun& phase) {
   DeviceSession& session = phase.session;
   // Pinning takes ten times as long as copying, so a short run moves the same bytes in more pieces.
-  const int pieces = phase.options.buffer_limit_bytes && !session.capabilities().is_cpu ? 4 : 1;
+  const bool brief = phase.options.buffer_limit_bytes || phase.options.sweep;
+  const int pieces = brief && !session.capabilities().is_cpu ? 4 : 1;
   const uint64_t size = std::min(phase.buffer_size(64 * kMiB / pieces, 2),
                                  session.usable_host_bytes() / 2 / kCellBytes * kCellBytes);
   if (size < kMiB) throw no_room(" on the host");

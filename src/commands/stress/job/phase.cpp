@@ -40,6 +40,9 @@ void PhaseRun::repeat(int fewest, const std::function<void()>& step) {
   for (; fewest > 0 || running_time() < end_; fewest = std::max(fewest - 1, 0)) {
     session.check_in();
     guarded(step);
+    constexpr size_t kMostMarks = 256;
+    latest_marks_.push_back({Seconds(running_time() - start_).count(), operations()});
+    if (latest_marks_.size() > kMostMarks) latest_marks_.pop_front();
     if (running_time() < next_report) continue;
     next_report = after(0.2, running_time());
     if (!record()) continue;
@@ -77,19 +80,35 @@ void PhaseRun::prove_bytes(uint64_t bytes) {
   seconds_to_last_proof_ = Seconds(running_time() - start_).count();
 }
 
+/// The mean falls whenever the host is held up, as under a quota on its CPU time. The upper
+/// quartile does not. Launches may end in pairs, so each rate is over two steps.
+std::optional<double> PhaseRun::step_rate() const {
+  constexpr size_t kFewestRates = 3;
+  std::vector<double> rates;
+  for (size_t i = 2; i < latest_marks_.size(); ++i) {
+    const Mark &first = latest_marks_[i - 2], &last = latest_marks_[i];
+    if (first.operations > 0)
+      rates.push_back((last.operations - first.operations) / (last.seconds - first.seconds));
+  }
+  if (rates.size() < kFewestRates) return std::nullopt;
+  std::ranges::sort(rates);
+  return rates[rates.size() * 3 / 4];
+}
+
 bool PhaseRun::record() {
   // Freeing a phase's memory can take longer than a short phase itself.
   const double seconds = errors_ == 0 && seconds_to_last_proof_
                              ? *seconds_to_last_proof_
                              : Seconds(running_time() - start_).count();
-  // Where only data moves, an operation is a 32-bit word that was read or written.
-  const double operations = operations_ > 0 ? operations_ : bytes_ / 4;
-  result.metrics.update({{"operations_per_second", operations / seconds},
-                         {"operations_checked", operations},
-                         {"errors", errors_},
-                         {"run_seconds", seconds}});
+  result.metrics.update(
+      {{"operations_checked", operations()}, {"errors", errors_}, {"run_seconds", seconds}});
+  if (has_rate) result.metrics["operations_per_second"] = operations() / seconds;
   if (bytes_ > 0) result.metrics["bytes_per_second"] = bytes_ / seconds;
-  return operations > 0 || errors_ > 0;
+  if (const auto rate = step_rate()) {
+    if (bytes_ > 0) result.metrics["step_bytes_per_second"] = *rate * 4;
+    if (bytes_ == 0) result.metrics["step_operations_per_second"] = *rate;
+  }
+  return operations() > 0 || errors_ > 0;
 }
 
 }  // namespace gpuinfo

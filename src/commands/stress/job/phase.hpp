@@ -1,6 +1,8 @@
 // What a stress phase is, and what it runs in. Phases run in a worker.
 #pragma once
 
+#include <deque>
+
 #include "commands/stress/run.hpp"
 #include "harness/job/device_session.hpp"
 #include "process/running_time.hpp"
@@ -36,8 +38,19 @@ class PhaseRun {
   const StressOptions& options;
   const uint64_t usable_bytes;
   Result& result;
+  bool has_rate = true;  ///< False where the device was not kept busy.
 
  private:
+  /// What had been proven when a step ended.
+  struct Mark {
+    double seconds, operations;
+  };
+
+  /// Where only data moves, an operation is a 32-bit word that was read or written.
+  double operations() const { return operations_ > 0 ? operations_ : bytes_ / 4; }
+  std::optional<double> step_rate() const;
+
+  std::deque<Mark> latest_marks_;
   Clock::time_point start_ = running_time(), end_;
   std::function<void(const std::string&)> show_progress_;
   uint64_t keys_ = 0, errors_ = 0;
@@ -46,13 +59,17 @@ class PhaseRun {
 };
 
 struct Phase {
-  const char* name;
+  /// The shortest run that it is a part of.
+  enum class Part { sweep, usual, on_request };
+
+  std::string name;
   double weight;  ///< Its share of the duration.
-  bool usual;
+  Part part;
   /// Compiles before the load starts. Throws Unsupported if the device lacks what it takes, and
   /// WrongResult.
-  std::function<void(DeviceSession&)> prepare;
+  std::function<void(DeviceSession&, const StressOptions&)> prepare;
   std::function<void(PhaseRun&)> run;
+  bool loads_link = false;
 };
 
 std::vector<Phase> all_phases();

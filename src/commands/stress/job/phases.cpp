@@ -1,66 +1,23 @@
 // The table of phases, and those that run arithmetic loads.
 #include <thread>
 
-#include "commands/stress/job/phase.hpp"
-#include "workloads/load_run.hpp"
+#include "commands/stress/job/steady_load.hpp"
 #include "workloads/patterns.hpp"
 
 namespace gpuinfo {
 namespace {
 
-using LoadMaker = Load (*)(DeviceContext&);
-
-/// Keeps two launches in flight, so that the device works while the host checks.
-class SteadyLoad {
- public:
-  SteadyLoad(PhaseRun& phase, const Load& load)
-      : phase_(phase), runs_{{{phase.session, load}, {phase.session, load}}} {
-    constexpr double kLaunchSeconds = 0.025;
-    phase.result.parameters["instruction"] = load.instruction;
-    phase.result.details["reference"] = "host";
-    phase.guarded([this] { rounds_ = runs_[0].calibrate(kLaunchSeconds, phase_.next_key()); });
-  }
-
-  void step() {
-    turn_ = 1 - turn_;
-    settle(turn_);
-    runs_.at(turn_).prepare(phase_.next_key(), rounds_);
-    runs_.at(turn_).launch();
-    in_flight_.at(turn_) = true;
-  }
-
-  void drain() {
-    settle(1 - turn_);
-    settle(turn_);
-    std::set<uint32_t> units = runs_[0].units_seen();
-    units.insert(runs_[1].units_seen().begin(), runs_[1].units_seen().end());
-    if (units.empty()) return;
-    phase_.result.metrics.update({{"multiprocessors_covered", units.size()},
-                                  {"multiprocessors", phase_.session.capabilities().units}});
-  }
-
- private:
-  void settle(size_t which) {
-    if (std::exchange(in_flight_.at(which), false))
-      phase_.guarded([&] { phase_.prove_operations(runs_.at(which).verify()); });
-  }
-
-  PhaseRun& phase_;
-  std::array<LoadRun, 2> runs_;
-  std::array<bool, 2> in_flight_{};
-  size_t turn_ = 0;
-  uint32_t rounds_ = 1;
-};
+using LoadMaker = std::function<std::vector<Load>(DeviceContext&)>;
 
 Load hottest_load(DeviceContext& session) {
   try {
-    return tensor_load(session);
+    return tensor_load(session, TensorFormat::bf16);
   } catch (const Unsupported&) {
     return fp32_load(session);
   }
 }
 
-void prepare_patterns(DeviceSession& session) {
+void prepare_patterns(DeviceSession& session, const StressOptions&) {
   const auto page = session.context().allocate(4 * kKiB);
   PatternTester tester(session, FindingId::memory_error);
   const Pattern pattern{.key = static_cast<uint32_t>(fresh_seed())};
@@ -70,25 +27,42 @@ void prepare_patterns(DeviceSession& session) {
 }
 
 /// Some drivers compile at the first launch, so this launches too.
-void prepare_load(DeviceSession& session, LoadMaker make) {
-  LoadRun run(session, make(session));
+void prepare_load(DeviceSession& session, const Load& load) {
+  LoadRun run(session, load);
   run.prepare(0, 1);
   run.launch();
   run.verify();
 }
 
-Phase load_phase(const char* name, double weight, LoadMaker make) {
-  return {name, weight, true, [make](DeviceSession& session) { prepare_load(session, make); },
+Phase phase_of_loads(const std::string& name, double weight, const LoadMaker& make) {
+  return {name, weight, Phase::Part::sweep,
+          [make](DeviceSession& session, const StressOptions& options) {
+            // A sweep has no time that compiling could eat into.
+            if (options.sweep) return;
+            for (const Load& load : make(session)) prepare_load(session, load);
+          },
           [make](PhaseRun& phase) {
+            if (phase.options.sweep) return run_on_every_multiprocessor(phase, make(phase.session));
             SteadyLoad load(phase, make(phase.session));
-            phase.repeat(2, [&] { load.step(); });
+            phase.repeat(load.cycle(), [&] { load.step(); });
             load.drain();
           }};
 }
 
-void prepare_power(DeviceSession& session) {
-  prepare_load(session, hottest_load);
-  prepare_patterns(session);
+Phase load_phase(const std::string& name, double weight,
+                 const std::function<Load(DeviceContext&)>& make) {
+  return phase_of_loads(name, weight,
+                        [make](DeviceContext& device) { return std::vector{make(device)}; });
+}
+
+Phase tensor_phase(const std::string& name, double weight, TensorFormat format) {
+  return load_phase(name, weight,
+                    [format](DeviceContext& device) { return tensor_load(device, format); });
+}
+
+void prepare_power(DeviceSession& session, const StressOptions& options) {
+  prepare_load(session, hottest_load(session));
+  prepare_patterns(session, options);
 }
 
 /// The hottest arithmetic, with the memory bus busy beside it. `resting` says when to let go.
@@ -96,7 +70,7 @@ void run_hot_mix(PhaseRun& phase, bool (*resting)()) {
   const uint64_t size = phase.buffer_size(2 * kGiB, 1);
   const auto buffer = phase.session.context().allocate(size);
   PatternTester tester(phase.session, FindingId::memory_error);
-  SteadyLoad load(phase, hottest_load(phase.session));
+  SteadyLoad load(phase, {hottest_load(phase.session)});
   phase.repeat(2, [&] {
     if (resting()) load.drain();
     for (; resting(); phase.session.check_in())
@@ -121,18 +95,30 @@ bool pulse_is_off() {
 }  // namespace
 
 std::vector<Phase> all_phases() {
-  return {
-      load_phase("fp32", 3, fp32_load),
-      load_phase("fp64", 2, fp64_load),
-      load_phase("int", 2, int_load),
-      load_phase("local", 2, local_load),
-      load_phase("tensor", 3, tensor_load),
-      {"memory", 5, true, prepare_patterns, run_memory_phase},
-      {"transfer", 2, true, prepare_patterns, run_transfer_phase},
-      {"power", 8, true, prepare_power,
-       [](PhaseRun& phase) { run_hot_mix(phase, [] { return false; }); }},
-      {"pulse", 8, false, prepare_power, [](PhaseRun& phase) { run_hot_mix(phase, pulse_is_off); }},
-      {"contexts", 3, true, [](DeviceSession&) {}, run_contexts_phase}};
+  using enum Phase::Part;
+  return {load_phase("fp32", 3, fp32_load),
+          load_phase("fp64", 2, fp64_load),
+          load_phase("int", 2, int_load),
+          load_phase("local", 2, local_load),
+          tensor_phase("tensor", 3, TensorFormat::bf16),
+          tensor_phase("tensor-fp16", 1, TensorFormat::fp16),
+          tensor_phase("tensor-tf32", 1, TensorFormat::tf32),
+          tensor_phase("tensor-fp8", 1, TensorFormat::fp8),
+          tensor_phase("tensor-int8", 1, TensorFormat::int8),
+          tensor_phase("tensor-fp64", 1, TensorFormat::fp64),
+          phase_of_loads("tensor-range", 1, tensor_range_loads),
+          load_phase("alu", 1.5, alu_load),
+          load_phase("half", 1, half_load),
+          load_phase("special", 1.5, special_load),
+          load_phase("warp", 1, warp_load),
+          phase_of_loads("sram", 1, sram_loads),
+          {"memory", 5, sweep, prepare_patterns, run_memory_phase},
+          {"transfer", 2, sweep, prepare_patterns, run_transfer_phase, /*loads_link=*/true},
+          {"power", 8, usual, prepare_power,
+           [](PhaseRun& phase) { run_hot_mix(phase, [] { return false; }); }},
+          {"pulse", 8, on_request, prepare_power,
+           [](PhaseRun& phase) { run_hot_mix(phase, pulse_is_off); }},
+          {"contexts", 3, usual, [](DeviceSession&, const StressOptions&) {}, run_contexts_phase}};
 }
 
 }  // namespace gpuinfo

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "commands/bench/job/benchmarks.hpp"
 #include "commands/stress/job/phase.hpp"
 
 namespace gpuinfo {
@@ -13,13 +14,14 @@ class StressRun {
   /// Compiles everything first, so that all devices come under load at the same moment.
   void prepare() {
     for (const Phase& phase : all_phases()) {
-      if (options_.phases.empty() ? !phase.usual
-                                  : std::ranges::count(options_.phases, phase.name) == 0)
+      if (options_.phases.empty()
+              ? phase.part > (options_.sweep ? Phase::Part::sweep : Phase::Part::usual)
+              : std::ranges::count(options_.phases, phase.name) == 0)
         continue;
       session_.check_in();
-      session_.show_progress(0, std::string("preparing ") + phase.name);
+      session_.show_progress(0, "preparing " + phase.name);
       try {
-        phase.prepare(session_);
+        phase.prepare(session_, options_);
         phases_.push_back(phase);
         weight_left_ += phase.weight;
       } catch (const WrongResult& wrong) {
@@ -29,7 +31,7 @@ class StressRun {
         session_.fail(result, wrong);
         session_.channel().send(test_messages::kResult, result);
       } catch (const Unsupported& unsupported) {
-        phases_.push_back({phase.name, 0, false, {}, [unsupported](PhaseRun&) {
+        phases_.push_back({phase.name, 0, phase.part, {}, [unsupported](PhaseRun&) {
                              throw Unsupported(unsupported);
                            }});
       }
@@ -46,16 +48,37 @@ class StressRun {
       session_.run_test("stress.handoff", "stress.handoff",
                         [this](Result& result) { run_handoff(session_, result); });
     }
-    for (const Phase& phase : phases_) run_phase(phase);
+    for (const Phase& phase : phases_) run_phase(phase, share_of_time(phase));
+  }
+
+  /// The coordinator lets one device go at a time, because copies may share a link.
+  void sweep() {
+    // Long enough for the monitor to see the link awake.
+    constexpr double kLinkSeconds = 0.42;
+    start_ = running_time();
+    end_ = after(options_.duration_seconds, start_);
+    session_.reproduce_with = "gpuinfo bench bandwidth compute " + session_.target().selector();
+    time_copies_briefly(session_);
+    session_.channel().send(kCopiesTimed);
+    time_arithmetic_briefly(session_);
+    time_reads_briefly(session_);
+    for (const Phase& phase : phases_) {
+      if (phase.loads_link) session_.channel().wait_for(kLinksFree);
+      run_phase(phase, phase.loads_link ? kLinkSeconds : 0);
+    }
   }
 
  private:
-  static std::string test_of(const Phase& phase) { return std::string("stress.") + phase.name; }
+  static std::string test_of(const Phase& phase) { return "stress." + phase.name; }
 
-  void run_phase(const Phase& phase) {
+  double share_of_time(const Phase& phase) {
     const double seconds = std::max(0.0, Seconds(end_ - running_time()).count()) * phase.weight /
                            std::max(weight_left_, 1.0);
     weight_left_ -= phase.weight;
+    return seconds;
+  }
+
+  void run_phase(const Phase& phase, double seconds) {
     session_.reproduce_with = reproduction(phase, seconds);
     session_.run_test(test_of(phase), test_of(phase), [&](Result& result) {
       PhaseRun run(session_, options_, usable_bytes_, after(seconds, running_time()), result,
@@ -104,7 +127,7 @@ void stress_job(const TestRequest<StressOptions>& request, Channel& channel) {
     run.prepare();
     channel.send(kReady);
     channel.wait_for(kGo);
-    run.run(end);
+    options.sweep ? run.sweep() : run.run(end);
   });
 }
 

@@ -21,12 +21,18 @@ struct PickCandidate {
   std::optional<Finding> fault;  ///< The worst.
 };
 
+/// Also the warnings for which the schedulers' hooks drain a node.
+bool rules_out(const Finding& fault) {
+  return fault.severity == Severity::error || fault.action == Action::reset ||
+         fault.action == Action::reboot || fault.action == Action::replace;
+}
+
 std::optional<Finding> worst_fault_of(const PhysicalDevice& known,
                                       const std::vector<Finding>& faults) {
   std::optional<Finding> worst;
   for (const Finding& fault : faults) {
-    if (is_about(fault, known.device) &&
-        fault.severity > (worst ? worst->severity : Severity::info))
+    if (is_about(fault, known.device) && fault.severity != Severity::info &&
+        (!worst || !rules_out(*worst)))
       worst = fault;
   }
   return worst;
@@ -35,7 +41,7 @@ std::optional<Finding> worst_fault_of(const PhysicalDevice& known,
 std::optional<std::string> why_not_picked(const PickCandidate& gpu, const PickPolicy& policy) {
   const PhysicalDevice& known = *gpu.known;
   if (known.hidden_by == HiddenBy::variable) return known.why_unusable();
-  if (gpu.fault && (gpu.fault->severity == Severity::error || policy.strict))
+  if (gpu.fault && (rules_out(*gpu.fault) || policy.strict))
     return fmt::format("it has the fault {}: {}", gpu.fault->name(), gpu.fault->summary);
   if (known.has_mig_enabled()) return "MIG is on, and it has no instance";
   if ((!known.find(Api::cuda) && known.hidden_by != HiddenBy::mig) || !known.device.uuid)

@@ -67,7 +67,12 @@ Device with_usage(const UsageSample& sample, const PhysicalDevice& known) {
 std::optional<std::string> remark_on_processes(const PhysicalDevice& known, const Device& device) {
   const DeviceUsage& usage = device.usage.value();
   if (known.has_mig_enabled() || known.lost() || usage.stale_seconds) return std::nullopt;
-  return usage.state == UseState::unknown ? usage.reason : describe_unseen_use(known.sensors);
+  if (usage.state == UseState::unknown) return usage.reason;
+  // A process whose share the driver does not tell may be the one that holds it.
+  const auto is_unmeasured = [](const GpuProcess& process) { return !process.memory_bytes; };
+  if (device.processes && std::ranges::any_of(*device.processes, is_unmeasured))
+    return std::nullopt;
+  return describe_unseen_use(known.sensors);
 }
 
 }  // namespace

@@ -46,7 +46,8 @@ class Gauges {
 std::string index_label(std::optional<int> device) { return device ? std::to_string(*device) : ""; }
 
 void add_device(const Device& device, Gauges& gauges) {
-  const std::string index = index_label(device.index);
+  const std::string index =
+      device.index < 0 ? device.pci_address.value_or("") : index_label(device.index);
   gauges.series("device_info", "A device, described by its labels.",
                 {{"device", index},
                  {"name", device.name},
@@ -54,6 +55,8 @@ void add_device(const Device& device, Gauges& gauges) {
                  {"uuid", device.uuid.value_or("")},
                  {"pci_address", device.pci_address.value_or("")},
                  {"driver_version", device.driver_version().value_or("")}}) = 1;
+  const GpuActivity activity =
+      device.usage.value_or(DeviceUsage{}).activity.value_or(GpuActivity{});
   const std::pair<const char*, std::optional<double>> readings[] = {
       {"memory_bytes", device.memory_bytes},
       {"memory_used_bytes", device.memory_used_bytes},
@@ -61,7 +64,10 @@ void add_device(const Device& device, Gauges& gauges) {
       {"utilization_ratio", device.utilization_ratio},
       {"temperature_celsius", device.temperature_celsius},
       {"power_watts", device.power_watts},
-      {"power_limit_watts", device.power_limit_watts}};
+      {"power_limit_watts", device.power_limit_watts},
+      {"sm_active_ratio", activity.sm_ratio},
+      {"tensor_active_ratio", activity.tensor_ratio},
+      {"memory_active_ratio", activity.memory_ratio}};
   for (const auto& [name, value] : readings) {
     if (value)
       gauges.series(std::string("device_") + name, "As read when the run started.",

@@ -36,9 +36,10 @@ TEST_CASE("pick passes over a GPU that is faulty, closed, or of unknown use", "[
   const Machine machine;
   machine.add_nvidia("gpus=2");
   SECTION("by its readings") {
-    machine.add_nvidia("gpus=2", "",
-                       GENERATE("0.uncorrected=1", "0.remap_failed=1", "lost=0", "0.compute_mode=2",
-                                "0.compute_mode=3 0.compute=7:1", "only=0 sensors=999"));
+    machine.add_nvidia(
+        "gpus=2", "",
+        GENERATE("0.uncorrected=1", "0.remap_pending=1 0.throttle=0x20", "lost=0",
+                 "0.compute_mode=2", "0.compute_mode=3 0.compute=7:1", "only=0 sensors=999"));
   }
   SECTION("by the kernel log") {
     machine.write_kernel_log(

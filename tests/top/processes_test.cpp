@@ -139,6 +139,11 @@ TEST_CASE("DRM clients are counted once, and told apart by what they do", "[top]
   add_process(machine, {.pid = 24, .open_files = {"/dev/dri/renderD129"}});
   machine.write("root/proc/24/fdinfo/3",
                 "drm-client-id:\t1\ndrm-pdev:\t0000:04:00.0\ndrm-cycles-ccs:\t9999999999\n");
+  add_drm_client(machine, 19, "systemd-logind", "");
+  machine.write("root/proc/19/comm", "systemd-logind\n");
+  add_drm_client(machine, 100, "child", "");
+  for (const char* file : {"19/fdinfo/3", "100/fdinfo/3"})
+    machine.write(std::string("root/proc/") + file, machine.read("root/proc/20/fdinfo/3"));
   Strings seen;
   for (const GpuProcess& process : listed_processes(machine))
     seen.push_back(name_of(process.kind) + " " + process.describe());

@@ -22,10 +22,19 @@ struct DrmFiles {
   bool complete = false;
 };
 
+/// These hold a desktop's file on its behalf, and would be taken for its owner.
+bool only_keeps_files(const std::string& pid) {
+  const auto program = read_system_text("/proc/" + pid + "/comm");
+  return program == "systemd" || program == "systemd-logind";
+}
+
 DrmFiles scan_drm_files() {
   // A /proc that hides other users' processes hides the first one too.
   DrmFiles found{.complete = in_host_pid_namespace() && path_exists(system_path("/proc/1"))};
-  for (const std::string& name : list_folder(system_path("/proc"))) {
+  // By number, so that a file which children have inherited is put down to their parent.
+  Strings names = list_folder(system_path("/proc"));
+  std::ranges::stable_sort(names, {}, &std::string::size);
+  for (const std::string& name : names) {
     const auto pid = parse_integer<int>(name);
     if (!pid) continue;
     const auto files = open_files_of(*pid);
@@ -34,7 +43,8 @@ DrmFiles scan_drm_files() {
       continue;
     }
     for (const auto& [fd, path] : *files) {
-      if (!path.starts_with("/dev/dri/") || is_sibling_worker(*pid)) continue;
+      if (!path.starts_with("/dev/dri/") || is_sibling_worker(*pid) || only_keeps_files(name))
+        continue;
       const std::string device = system_path("/sys/class/drm/" + base_name(path) + "/device");
       found.files.push_back({*pid, fd, parse_pci_address(base_name(real_path(device)))});
     }

@@ -53,7 +53,7 @@ TEST_CASE("losing sight of processes never makes a GPU that they fill look idle"
   }
 }
 
-TEST_CASE("--expect-idle and --min-free name what a job left behind", "[top]") {
+TEST_CASE("check --expect-idle and --min-free name what a job left behind", "[top]") {
   const Machine machine;
   machine.add_nvidia("gpus=2 1.compute=4242:9216 0.graphics=900:4");
   add_process(machine, {.environment = {"SLURM_JOB_ID=812"}});
@@ -71,7 +71,7 @@ TEST_CASE("--expect-idle and --min-free name what a job left behind", "[top]") {
   CHECK_FALSE(contains(dump(report) + machine.read("s.json"), "secret"));
 }
 
-TEST_CASE("--expect-idle passes no GPU whose use is hidden or unknown", "[top]") {
+TEST_CASE("check --expect-idle passes no GPU whose use is hidden or unknown", "[top]") {
   const auto [settings, cause] = GENERATE(table<std::string, std::string>(
       {{"used=0x80000000", "2 GiB of its memory is held by no process that can be seen"},
        {"compute_processes=4", "cannot be listed: nvmlDeviceGetComputeRunningProcesses returned"},

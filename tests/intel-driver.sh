@@ -20,7 +20,7 @@ compiles() {
 }
 
 "$gpuinfo" list --api opencl | grep Intel
-for phase in fp32 fp64 int local memory power; do
+for phase in fp32 fp64 int local alu half special warp sram memory power; do
   compiles stress --phase "$phase" --memory 4M --duration 0.1
 done
 compiles bench latency

@@ -82,6 +82,7 @@ void migrate_snapshot(Json& saved) {
   for_each_saved_sensors(saved, [](Json& sensors) {
     sensors["memory_free_bytes"] = sensors["processes"] =
         NoValue{Absence::unsupported, "the snapshot is from a release that did not read this"};
+    sensors["settings"] = GpuSettings{};
   });
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "diagnosis/health_checks.hpp"
+#include "diagnosis/settings.hpp"
+#include "diagnosis/slow_devices.hpp"
 #include "diagnosis/stack_checks.hpp"
 
 namespace gpuinfo {
@@ -51,9 +53,16 @@ void add_device_checks(const PhysicalDevice& known, const Evidence& evidence, co
   }
   if (known.device.is_gpu() && !known.device.parent) {
     std::ranges::copy(health_checks(evidence.snapshot, known), std::back_inserter(checks));
+    checks.push_back(settings_check(known));
   }
-  if (std::ranges::count(evidence.scope.selected, &known) > 0)
-    checks.push_back(tests_check(known, evidence.results, policy));
+  if (std::ranges::count(evidence.scope.selected, &known) == 0) return;
+  checks.push_back(tests_check(known, evidence.results, policy));
+  if (policy.purpose != Purpose::check || policy.level < Level::sweep || !known.device.is_gpu())
+    return;
+  const SpeedVerdict speed = judge_speed(known, evidence.results, evidence.snapshot);
+  checks.push_back({name_of(CheckName::speed), known.index(),
+                    speed.judged ? CheckState::pass : CheckState::unknown,
+                    (speed.judged ? "" : "not judged: ") + speed.detail});
 }
 
 /// A check is as bad as the worst fault that counts against it.

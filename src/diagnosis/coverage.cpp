@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "diagnosis/stack_checks.hpp"
 #include "snapshot/occupancy.hpp"
@@ -168,7 +169,7 @@ Result passive_result(const Snapshot& snapshot, const PhysicalDevice& known,
   const Finding* worst = nullptr;
   for (const Finding& fault : faults) {
     const bool about_it = fault.device == gpu || fault.device == result.device;
-    if (about_it && check_of(fault) != CheckName::tests &&
+    if (about_it && check_of(fault) != CheckName::tests && check_of(fault) != CheckName::speed &&
         fault.severity > (worst ? worst->severity : Severity::info))
       worst = &fault;
   }
@@ -246,11 +247,19 @@ std::string describe_pass(const Evidence& evidence, const std::vector<Check>& ch
       !counters.empty())
     parts.push_back(counters);
   bool ignored = false;
+  std::set<CheckState> speeds;
   for (const Check& check : checks) {
     ignored |= check.state == CheckState::warn;
+    if (check.name == name_of(CheckName::speed)) speeds.insert(check.state);
     if (check.name != name_of(CheckName::kernel_log)) continue;
     if (check.state == CheckState::pass) parts.emplace_back("no fault in the kernel log");
     if (check.state == CheckState::unknown) parts.emplace_back("could not read the kernel log");
+  }
+  if (speeds.contains(CheckState::unknown)) {
+    parts.emplace_back(speeds.size() > 1 ? "the speed of some GPUs was not judged"
+                                         : "speed was not judged");
+  } else if (speeds == std::set{CheckState::pass}) {
+    parts.emplace_back("normal speed");
   }
   if (ignored) parts.insert(parts.begin() + 1, "some findings were ignored on request");
   return join(parts, "; ");

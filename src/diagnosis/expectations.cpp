@@ -185,12 +185,18 @@ std::vector<Finding> unmet_expectations(const Expectations& expectations, const 
                             : "its size is unknown");
         });
   }
-  if (const auto& version = expectations.min_driver) {
-    judge.on_each_device("driver " + *version + " or later", [&](const Device& device) {
-      const std::string found = device.driver_version().value_or("unknown");
-      return unless(version_numbers(found) >= version_numbers(*version), "it is " + found);
+  const auto at_least = [&judge](const char* what, const std::optional<std::string>& version,
+                                 auto version_of) {
+    if (!version) return;
+    judge.on_each_device(what + *version + " or later", [&](const Device& device) {
+      const std::optional<std::string> found = std::invoke(version_of, device);
+      return unless(found && version_numbers(*found) >= version_numbers(*version),
+                    "it is " + found.value_or("unknown"));
     });
-  }
+  };
+  at_least("driver ", expectations.min_driver, &Device::driver_version);
+  at_least("a driver for CUDA ", expectations.min_cuda, &Device::cuda_version);
+  at_least("compute capability ", expectations.min_capability, &Device::compute_capability);
   for (const Threshold& threshold : expectations.thresholds) judge.apply(threshold);
   if (expectations.baseline) judge.apply(*expectations.baseline, expectations.tolerance);
   return judge.findings;

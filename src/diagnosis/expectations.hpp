@@ -19,18 +19,18 @@ std::vector<uint64_t> version_numbers(std::string_view text);
 
 struct Expectations {
   std::optional<int> gpus;
-  std::optional<std::string> name, min_driver;
+  std::optional<std::string> name, min_driver, min_cuda, min_capability;
   std::vector<Api> apis;
   std::optional<uint64_t> min_memory_bytes;
   std::vector<Threshold> thresholds;
   std::optional<Report> baseline;
   double tolerance = kUsualTolerance;
-  bool idle = false;
+  bool idle = false, stock = false;
   std::optional<MemorySize> min_free;
 
   bool any() const {
     return gpus || name || min_driver || !apis.empty() || min_memory_bytes || !thresholds.empty() ||
-           baseline || idle || min_free;
+           baseline || idle || min_free || stock || min_cuda || min_capability;
   }
 };
 

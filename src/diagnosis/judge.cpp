@@ -9,6 +9,7 @@
 #include "diagnosis/listing.hpp"
 #include "diagnosis/logged_faults.hpp"
 #include "diagnosis/reach.hpp"
+#include "diagnosis/settings.hpp"
 #include "diagnosis/slow_devices.hpp"
 
 namespace gpuinfo {
@@ -126,6 +127,7 @@ class Judgement {
       if (policy_.purpose != Purpose::measure || finding.id == FindingId::gpu_lost) add(finding);
     }
     if (!whole_stack()) return;
+    if (!snapshot_.incomplete) add_all(settings_findings(scope_, policy_.expectations.stock));
     if (const auto& baseline = policy_.expectations.baseline)
       add_all(risen_since_baseline(snapshot_, scope_, *baseline));
     const LoggedFaults logged = logged_faults(snapshot_, scope_, policy_.since_seconds);
@@ -212,7 +214,7 @@ class Judgement {
     for (const Finding& finding : findings) {
       if (in_scope(finding.device) && !(whole_stack() && is_context_failure(finding))) add(finding);
     }
-    add_all(slow_devices(snapshot_, results_));
+    add_speeds();
     report_.untested_reason = snapshot_.incomplete ? snapshot_.incomplete
                               : tests_.incomplete  ? tests_.incomplete
                                                    : scope_.problem;
@@ -220,6 +222,19 @@ class Judgement {
     const Gaps gaps = find_gaps(scope_, results_, policy_);
     add_all(gaps.findings);
     report_.untested_reason = gaps.nothing_ran;
+  }
+
+  void add_speeds() {
+    for (const PhysicalDevice* known : scope_.selected) {
+      const SpeedVerdict speed = judge_speed(*known, results_, snapshot_);
+      if (speed.slow) add(*speed.slow);
+      if (speed.measured && !speed.judged)
+        report_.notes.push_back(
+            {"Its speed was not judged: " + speed.detail + ".", known->index()});
+    }
+    if (policy_.purpose == Purpose::check && policy_.level == Level::sweep && !results_.empty())
+      report_.notes.push_back(
+          {"A sweep cannot find faults that take heat or time; --level standard looks for those."});
   }
 
   /// A GPU that is here, and that -d or a variable leaves out of this run, is not gone.

@@ -1,10 +1,19 @@
+// Whether a GPU is as fast as its own hardware says it should be, and as identical GPUs are.
 #pragma once
 
 #include "snapshot/snapshot.hpp"
 
 namespace gpuinfo {
 
-/// A `slow-device` finding for each GPU that is over 10% slower than those identical to it.
-std::vector<Finding> slow_devices(const Snapshot& snapshot, const std::vector<Result>& results);
+struct SpeedVerdict {
+  bool measured = false;  ///< Some test could have shown it.
+  bool judged = false;
+  std::string detail;  ///< What was compared, or why nothing was.
+  std::optional<Finding> slow;
+};
+
+/// `results` are all of the run.
+SpeedVerdict judge_speed(const PhysicalDevice& known, const std::vector<Result>& results,
+                         const Snapshot& snapshot);
 
 }  // namespace gpuinfo

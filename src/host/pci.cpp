@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 
 #include "base/pci_address.hpp"
 #include "host/files.hpp"
@@ -38,8 +39,19 @@ bool has_unassigned_bar(const std::string& pci_address) {
   return !has_aperture;
 }
 
-std::optional<int> bind_to_numa_node(const std::string& pci_address) {
+std::optional<int> numa_node_of(const std::string& pci_address) {
   const int64_t node = read_system_number(pci_folder(pci_address) + "/numa_node").value_or(-1);
+  return node >= 0 && node <= INT_MAX ? std::optional(static_cast<int>(node)) : std::nullopt;
+}
+
+int current_numa_node() {
+  unsigned node = 0;
+  syscall(SYS_getcpu, nullptr, &node, nullptr);
+  return static_cast<int>(node);
+}
+
+std::optional<int> bind_to_numa_node(const std::string& pci_address) {
+  const int node = numa_node_of(pci_address).value_or(-1);
   std::array<unsigned long, 16> nodes{};
   constexpr int64_t kBits = 8 * sizeof(unsigned long);
   if (node < 0 || node >= kBits * std::ssize(nodes)) return std::nullopt;

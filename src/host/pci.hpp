@@ -17,6 +17,11 @@ Strings bridges_above(const std::string& pci_address);
 /// Whether one of a GPU's memory regions (BARs) has no address.
 bool has_unassigned_bar(const std::string& pci_address);
 
+/// Nothing if the machine names none.
+std::optional<int> numa_node_of(const std::string& pci_address);
+/// Of the CPU that runs the calling thread.
+int current_numa_node();
+
 /// Makes the calling thread, and those it starts, run and allocate next to a device. Returns the
 /// NUMA node, or nothing if the machine names none.
 std::optional<int> bind_to_numa_node(const std::string& pci_address);

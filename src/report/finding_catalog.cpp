@@ -162,8 +162,15 @@ constexpr FindingKind kFindingKinds[] = {
     {FindingId::pcie_degraded, "pcie-degraded", Severity::warning, Action::inspect, CheckName::pcie,
      "A PCIe link stays below what both of its ends allow under load, or has fewer lanes than "
      "those of identical GPUs. A slot that is slower than the card is only information."},
-    {FindingId::slow_device, "slow-device", Severity::warning, Action::inspect, CheckName::tests,
-     "A device is slower than those identical to it, or than its baseline."},
+    {FindingId::slow_device, "slow-device", Severity::warning, Action::inspect, CheckName::speed,
+     "A device is slower than its hardware allows, than those identical to it, or than its "
+     "baseline. An error below half."},
+    {FindingId::settings_reduced, "settings-reduced", Severity::info, Action::fix_software,
+     CheckName::settings,
+     "The power limit or the clocks are set below their defaults. An error with --expect-stock."},
+    {FindingId::ecc_disabled, "ecc-disabled", Severity::info, Action::fix_software,
+     CheckName::settings,
+     "ECC is off on a GPU that comes with it on. An error with --expect-stock."},
     {FindingId::resource_leak, "resource-leak", Severity::warning, Action::fix_software,
      CheckName::tests,
      "Every context that is destroyed leaves memory, threads or descriptors behind."},

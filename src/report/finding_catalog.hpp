@@ -39,13 +39,15 @@ enum class CheckName {
   pcie,
   nvlink,
   fabric,
+  settings,
   tests,
+  speed,
   expectations
 };
 GPUINFO_ENUM_NAMES(CheckName, "pci", "module", "nodes", "libraries", "loader", "icd", "environment",
                    "initialisation", "kernel_log", "reachable", "health", "ecc", "row_remap",
                    "retired_pages", "recovery", "inforom", "throttling", "temperature", "pcie",
-                   "nvlink", "fabric", "tests", "expectations")
+                   "nvlink", "fabric", "settings", "tests", "speed", "expectations")
 
 enum class FindingId {
   gpu_without_driver,
@@ -103,6 +105,8 @@ enum class FindingId {
   over_temperature,
   pcie_degraded,
   slow_device,
+  settings_reduced,
+  ecc_disabled,
   resource_leak,
   allocation_limit,
   fork_failed,

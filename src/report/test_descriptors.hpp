@@ -39,7 +39,10 @@ struct TestDescriptor {
   bool noisy = false;           ///< It depends on the host, far more than its spread shows.
   bool whole_device = false;    ///< It uses no API, and is shown with the device's first.
   bool hidden = false;          ///< It has no row, because the verdict says the same.
+  bool reaches_peak =
+      false;  ///< A sound device comes near its peak, so its speed is judged by that.
 
+  bool uses_link() const { return peak >= PeakKind::link; }
   Strings metric_names() const;
 };
 

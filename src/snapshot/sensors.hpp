@@ -3,6 +3,7 @@
 
 #include "base/text.hpp"
 #include "report/report.hpp"
+#include "snapshot/gpu_settings.hpp"
 #include "snapshot/pcie.hpp"
 #include "snapshot/reading.hpp"
 
@@ -98,6 +99,7 @@ struct Sensors {
   Reading<int> compute_processes, compute_mode;
   Reading<ProcessList> processes;
   Reading<bool> drives_display;
+  GpuSettings settings;
   bool lost = false;  ///< The GPU has fallen off the bus, or answers no more until it is reset.
   bool lost_until_reset = false;
   GPUINFO_JSON(Sensors, temperature_celsius, temperature_limit_celsius, other_temperatures,
@@ -107,7 +109,7 @@ struct Sensors {
                deferred_errors, remap_pending, remap_failed, rows_remapped, retired_pages,
                sram_threshold_exceeded, memory_unrepairable, repair_pending, inforom_corrupt,
                recovery, fabric, nvlinks, nvlink_errors, link, best_link, pcie_path, pcie_replays,
-               compute_processes, compute_mode, drives_display, lost, lost_until_reset,
+               compute_processes, compute_mode, drives_display, lost, lost_until_reset, settings,
                memory_free_bytes, processes)
 
   /// Sensors of which none has a value, all for one reason.
@@ -177,9 +179,10 @@ struct Sensors {
 
 struct GpuReading {
   Sensors sensors;
-  std::vector<int> xids;      ///< The events since the last reading.
-  bool has_counters = false;  ///< They are read only now and then.
-  GPUINFO_JSON(GpuReading, sensors, xids, has_counters)
+  std::vector<int> xids;              ///< The events since the last reading.
+  bool has_counters = false;          ///< They are read only now and then.
+  std::optional<unsigned> processes;  ///< That compute on it, gpuinfo's own included.
+  GPUINFO_JSON(GpuReading, sensors, xids, has_counters, processes)
 };
 
 /// What the kernel's files say of the GPU at a PCI address. Of NVIDIA's, only the PCIe path.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <bit>
 #include <bitset>
 
@@ -25,7 +26,7 @@ void for_each_item(size_t items, size_t period, Visit visit) {
 }
 
 /// For each place in the period, the result that most items gave, if most agree at all.
-Exact majority_of(std::span<const ItemResult> results, size_t period) {
+Exact leaders_of(std::span<const ItemResult> results, size_t period) {
   Exact leaders(period);
   std::vector<int> leads(period);
   for_each_item(results.size(), period, [&](size_t item, size_t i) {
@@ -33,6 +34,14 @@ Exact majority_of(std::span<const ItemResult> results, size_t period) {
     leads[i] += leaders[i] == results[item].digest ? 1 : -1;
   });
   return leaders;
+}
+
+bool have_majority(std::span<const ItemResult> results, const Exact& leaders) {
+  std::vector<int> leads(leaders.size());
+  for_each_item(results.size(), leaders.size(), [&](size_t item, size_t i) {
+    leads[i] += leaders[i] == results[item].digest ? 1 : -1;
+  });
+  return std::ranges::min(leads) > 0;
 }
 
 class Checker {
@@ -51,9 +60,10 @@ class Checker {
                            (*bounds)[i].first, (*bounds)[i].second, std::bit_cast<float>(digest));
       });
     } else if (const auto* voted = std::get_if<Voted>(&expected.results)) {
-      check_equal(results, majority_of(results, voted->period), "the others gave");
+      const Exact leaders = leaders_of(results, voted->period);
+      check_equal(results, leaders, "the others gave");
       // Without a majority, nobody can be told from the rest.
-      undecided_ |= (wrong_.errors - before) * 2 >= results.size();
+      undecided_ |= wrong_.errors > before && !have_majority(results, leaders);
     } else {
       check_equal(results, std::get<Exact>(expected.results), "expected");
     }

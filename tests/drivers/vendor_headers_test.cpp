@@ -100,6 +100,7 @@ TEST_CASE("the NVML declarations agree with nvml.h") {
   CHECK(offsetof(EventData, data) == offsetof(nvmlEventData_t, eventData));
   CHECK(kXidEvent == nvmlEventTypeXidCriticalError);
   CHECK(kGpuIsLost == NVML_ERROR_GPU_IS_LOST);
+  CHECK(kVirtualGpu == NVML_GPU_VIRTUALIZATION_MODE_VGPU);
   CHECK(kSlowdownThreshold == NVML_TEMPERATURE_THRESHOLD_SLOWDOWN);
   CHECK(kMemoryThreshold == NVML_TEMPERATURE_THRESHOLD_MEM_MAX);
   CHECK(version_of<FabricInfo>(3) == nvmlGpuFabricInfo_v3);

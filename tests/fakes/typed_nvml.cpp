@@ -124,6 +124,9 @@ TEXT(nvmlDeviceGetVbiosVersion, "vbios")
 TEXT(nvmlDeviceGetInforomImageVersion, "inforom_version")
 NUMBER(nvmlDeviceGetPowerUsage, unsigned, "power")
 NUMBER(nvmlDeviceGetEnforcedPowerLimit, unsigned, "power_limit")
+NUMBER(nvmlDeviceGetPowerManagementDefaultLimit, unsigned, "default_power_limit")
+NUMBER(nvmlDeviceGetDefaultEccMode, nvmlEnableState_t, "default_ecc")
+NUMBER(nvmlDeviceGetVirtualizationMode, nvmlGpuVirtualizationMode_t, "virtualization")
 NUMBER(nvmlDeviceGetCurrentClocksEventReasons, unsigned long long, "throttle")
 NUMBER(nvmlDeviceGetComputeMode, nvmlComputeMode_t, "compute_mode")
 NUMBER(nvmlDeviceGetCurrPcieLinkGeneration, unsigned, "generation")
@@ -184,6 +187,24 @@ nvmlReturn_t nvmlDeviceGetGraphicsRunningProcesses_v3(nvmlDevice_t gpu, unsigned
   const nvmlReturn_t status = nvmlDeviceGetComputeRunningProcesses_v3(gpu, count, entries);
   entries[1] = {entries->pid + 1, static_cast<unsigned long long>(NVML_VALUE_NOT_AVAILABLE)};
   return *count = 2, status;
+}
+
+nvmlReturn_t nvmlDeviceGetEccMode(nvmlDevice_t gpu, nvmlEnableState_t* current,
+                                  nvmlEnableState_t* pending) {
+  give(gpu, "ecc", pending);
+  return give(gpu, "ecc", current);
+}
+
+nvmlReturn_t nvmlDeviceGetApplicationsClock(nvmlDevice_t gpu, nvmlClockType_t type,
+                                            unsigned* megahertz) {
+  return give(gpu, type == NVML_CLOCK_GRAPHICS ? "application_clock" : "application_memory_clock",
+              megahertz);
+}
+
+nvmlReturn_t nvmlDeviceGetDefaultApplicationsClock(nvmlDevice_t gpu, nvmlClockType_t type,
+                                                   unsigned* megahertz) {
+  return give(gpu, type == NVML_CLOCK_GRAPHICS ? "default_clock" : "default_memory_clock",
+              megahertz);
 }
 
 nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t gpu, nvmlClockType_t type, unsigned* megahertz) {

@@ -224,7 +224,19 @@ TEST_CASE("a GPU that others compute on is skipped unless forced") {
 TEST_CASE("a GPU that is slower than an identical one is named") {
   Machine machine;
   machine.add_wrapped_pocl("bus=0x10 device=1 at=launch do=slow milliseconds=200", 2);
-  CHECK(finding(machine.report("stress --phase int --duration 3"), "slow-device").device == 1);
+  CHECK(finding(machine.report("stress --phase int --duration 3", 1), "slow-device").device == 1);
+}
+
+TEST_CASE("a job that starts during the run keeps the speed from being judged") {
+  Machine machine;
+  machine.add_wrapped_pocl("bus=0x10 at=launch after=4 touch=reached");
+  machine.install("fake_nvml", "libnvidia-ml.so.1", "compute=@" + machine.write("jobs", ""));
+  const Run run =
+      machine.shell("exec gpuinfo stress --phase int --duration 1.5 --json", [&](pid_t pid) {
+        worker_at_fault(machine, pid);
+        machine.write("jobs", "4000000:500,4000001:500");
+      });
+  CHECK(result(run.report(), "stress.int").details.value("other_processes", false));
 }
 
 TEST_CASE("stress covers every multiprocessor of a real GPU through both APIs", "[gpu]") {
@@ -233,8 +245,12 @@ TEST_CASE("stress covers every multiprocessor of a real GPU through both APIs", 
   const Report report =
       machine.report(std::string("stress -d 0 --duration 4 --strict ") +
                      GENERATE("--api cuda", "--api opencl", "--isolation thread --contexts 2"));
-  const Result fp32 = result(report, "stress.fp32");
-  CHECK(fp32.metric("multiprocessors_covered").value() == fp32.metric("multiprocessors"));
+  for (const char* key :
+       {"stress.fp32", "stress.alu", "stress.special", "stress.warp", "stress.sram"}) {
+    INFO(key);
+    const Result phase = result(report, key);
+    CHECK(phase.metric("multiprocessors_covered").value() == phase.metric("multiprocessors"));
+  }
   CHECK(result(report, "stress.memory").status == Status::pass);
 }
 

@@ -133,6 +133,9 @@ constexpr CapturedValue kCapturedValues[] = {
      "GPU Power Readings/Instantaneous Power Draw", "PowerUsage", 1000},
     {"power_limit", "gpu_power_readings/current_power_limit",
      "GPU Power Readings/Current Power Limit", "EnforcedPowerLimit", 1000},
+    {"default_power_limit", "gpu_power_readings/default_power_limit",
+     "GPU Power Readings/Default Power Limit", "PowerManagementDefaultLimit", 1000},
+    {"ecc", "ecc_mode/current_ecc", "ECC Mode/Current", "EccMode.current"},
     {"clock", "clocks/sm_clock", "Clocks/SM", "ClockInfo.sm"},
     {"memory_clock", "clocks/mem_clock", "Clocks/Memory", "ClockInfo.memory"},
     {"fabric_state", "fabric/state", "Fabric/State", nullptr},
@@ -146,9 +149,9 @@ Json captured(const CapturedGpu& gpu, const CapturedValue& which) {
   if (found == gpu.end() || found->second == "N/A" || found->second == "Insufficient Permissions")
     return nullptr;
   if (which.scale == 0) return found->second;
-  const std::map<std::string, int> words = {{"No", 0},         {"None", 0},     {"Default", 0},
-                                            {"Not Active", 0}, {"Success", 0},  {"Active", 1},
-                                            {"Healthy", 1},    {"Completed", 3}};
+  const std::map<std::string, int> words = {{"No", 0},         {"None", 0},      {"Default", 0},
+                                            {"Not Active", 0}, {"Success", 0},   {"Active", 1},
+                                            {"Healthy", 1},    {"Completed", 3}, {"Enabled", 1}};
   return words.contains(found->second) ? words.at(found->second)
                                        : std::llround(std::stod(found->second) * which.scale);
 }
@@ -222,6 +225,28 @@ void check_planted(const Report& report, const PlantedFault& fault) {
 
 }  // namespace
 
+TEST_CASE("settings below the defaults are information, and errors where stock is expected") {
+  const auto [changes, id, evidence] = GENERATE(table<std::string, std::string, std::string>(
+      {{"0.power_limit=350000", "settings-reduced", "is 350 W, and the default 700 W"},
+       {"application_clock=1200 default_clock=1980", "settings-reduced", "clock is 1200 MHz"},
+       {"application_memory_clock=1593 default_memory_clock=2619", "settings-reduced",
+        "memory clock is 1593 MHz"},
+       {"0.ecc=0 default_ecc=1", "ecc-disabled", "neither corrected nor counted"},
+       {"0.ecc=0 default_ecc=0 application_clock=1410 default_clock=1095", "", ""},
+       {"application_clock=!30 default_clock=!30", "", ""}}));
+  const Machine machine;
+  SKIP_UNLESS(!replay(machine, "h100-80gb-hbm3__590.48.01 idle", changes).empty(), kNoCaptures);
+  INFO(changes);
+  Strings remarks = finding_ids(machine.report("check --level passive --strict"), Severity::info);
+  std::erase(remarks, "opencl-no-drivers");
+  CHECK(join(remarks, " ") == id);
+  const Report expected =
+      machine.report("check --level passive --expect-stock", id.empty() ? 0 : 1);
+  if (id.empty()) return;
+  CHECK(contains(finding(expected, id).evidence.at(0), evidence));
+  CHECK(expected.action() == Action::fix_software);
+}
+
 TEST_CASE("every captured NVIDIA machine is read as nvidia-smi read it, and raises no alarm") {
   const std::string name = GENERATE(
       "t4", "l40s", "h100", "b200", "gb200", "h100-80gb-hbm3__590.48.01 idle",
@@ -231,7 +256,7 @@ TEST_CASE("every captured NVIDIA machine is read as nvidia-smi read it, and rais
   const std::vector<CapturedGpu> gpus = replay(machine, name);
   SKIP_UNLESS(!gpus.empty(), kNoCaptures);
   const Report shown = machine.report("show --api nvml"),
-               checked = machine.report("check --level passive --strict");
+               checked = machine.report("check --level passive --strict --expect-stock");
   for (size_t i = 0; i < gpus.size(); ++i) {
     std::map<std::string, Json> read;
     for (const Property& property : shown.devices.at(i).find_api(Api::nvml)->properties)

@@ -111,7 +111,24 @@ TEST_CASE("every captured AMD and Intel card is read as its files say, and raise
   }
   CHECK(values.contains("temperature.memory") ==
         first_number("hwmon/*/temp3_input").value_or(0) > 0);
-  CHECK(finding_ids(machine.report("check --level passive --strict"), Severity::info).empty());
+  // The owner of this one had lowered its power limit from 220 to 200 W.
+  CHECK(join(finding_ids(machine.report("check --level passive --strict"), Severity::info), " ") ==
+        (name == "amd/rx9070" ? "settings-reduced" : ""));
+}
+
+TEST_CASE("an AMD card's lowered settings are named, and the printed fix restores them") {
+  const Machine machine;
+  add_card(machine);
+  machine.add_fake_icd("gpu", "bus=3");
+  machine.write(kChip + "power1_cap", "200000000\n");
+  machine.write(kChip + "power1_cap_default", "220000000\n");
+  machine.write(kCard + "power_dpm_force_performance_level", "low\n");
+  const Finding reduced =
+      finding(machine.report("check --level passive --expect-stock", 1), "settings-reduced");
+  CHECK(reduced.evidence.size() == 2);
+  const std::string commands = reduced.fix.value().substr(reduced.fix->find('\n'));
+  CHECK(machine.shell(replace_all(commands, "sudo tee /", "tee root/")).code == 0);
+  machine.report("check --level passive --expect-stock");
 }
 
 TEST_CASE("each fault that is planted in a captured card is named with its action") {

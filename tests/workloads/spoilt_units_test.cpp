@@ -27,7 +27,7 @@ std::vector<SpoiltPhase> hopper_phases() {
         {"byte permute", "prmt.b32"},
         {"bit count", "popc.b32"},
         {"select", "slct.f32"},
-        {"uniform arithmetic", "shf.r.wrap"},
+        {"uniform arithmetic", "mad.lo.u32"},
         {"fp32 add", "add.rn.f32"},
         {"fp32 multiply", "mul.rn.f32"},
         {"fp32 compare", "set.lt.u32.f32"},

@@ -9,6 +9,16 @@
 namespace gpuinfo {
 namespace {
 
+/// Drivers know only two numbers, and "90" is a slip for "9.0".
+std::string parse_major_minor(const std::string& text, const char* example) {
+  const Strings parts = split(text, ".");
+  if (parts.empty() || parts.size() > 2 || join(parts, ".") != text ||
+      !std::ranges::all_of(parts, all_digits) || parts[0].size() > 2 ||
+      (parts.size() == 1 && text >= "30" && text.size() == 2))
+    throw UsageError("'" + text + "' is not a version such as " + example);
+  return text;
+}
+
 void add_expectations(CLI::App& command, Expectations& expect) {
   add_parsed(command, "--expect-gpus", "N", "Exactly this many usable GPUs",
              [&](const std::string& text) { expect.gpus = parse_count(text, 0, 4096); });
@@ -32,6 +42,14 @@ void add_expectations(CLI::App& command, Expectations& expect) {
                  throw UsageError("'" + text + "' is not a version such as 550.54");
                expect.min_driver = text;
              });
+  add_parsed(command, "--min-cuda", "VERSION",
+             "Every device's driver supports this CUDA or a later one",
+             [&](const std::string& text) { expect.min_cuda = parse_major_minor(text, "12.4"); });
+  add_parsed(
+      command, "--min-capability", "X.Y", "Every device has this compute capability or a later one",
+      [&](const std::string& text) { expect.min_capability = parse_major_minor(text, "8.0"); });
+  command.add_flag("--expect-stock", expect.stock,
+                   "No GPU has a lowered power limit or clocks, or ECC switched off");
   add_repeated(
       command, "--min", "KEY.METRIC=VALUE", "A metric is at least this on every device",
       [&](const std::string& text) { expect.thresholds.push_back(parse_threshold(text, true)); });
@@ -107,8 +125,9 @@ void add_check_command(CLI::App& app, Invocation& invocation) {
                     "Answer a scheduler's hook, beside running jobs."}});
   auto* level = add_choice(
       command, "--level", options->policy.level,
-      "passive makes no context; quick (default) adds a short verified test; standard adds "
-      "bandwidth and 50 s of stress; burn-in, an hour");
+      "passive makes no context; quick (default) adds a short verified test; sweep verifies every "
+      "unit and all "
+      "free memory and judges speed, in seconds; standard adds 50 s of stress; burn-in, an hour");
   add_parsed(
       command, "--duration", "DURATION", "How long standard or burn-in stresses",
       [options](const std::string& text) { options->duration_seconds = parse_duration(text); });
@@ -116,7 +135,7 @@ void add_check_command(CLI::App& app, Invocation& invocation) {
       command, "--deadline", "DURATION", "Give a verdict within this time, whatever happens",
       [options](const std::string& text) { options->deadline_seconds = parse_duration(text); });
   command.add_flag("--force", options->force,
-                   "At standard and burn-in, also load a GPU that other processes are computing "
+                   "From sweep on, also load a GPU that other processes are computing "
                    "on, or whose temperature cannot be read");
   add_since(command, options->policy.since_seconds);
   add_expectations(command, options->policy.expectations);

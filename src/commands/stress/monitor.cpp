@@ -5,6 +5,7 @@
 #include "diagnosis/counters.hpp"
 #include "diagnosis/health.hpp"
 #include "diagnosis/links.hpp"
+#include "report/test_descriptors.hpp"
 #include "report/xid_catalog.hpp"
 
 namespace gpuinfo {
@@ -29,6 +30,8 @@ Monitor::Monitor(const Snapshot& snapshot, const std::vector<Target>& targets,
     const PhysicalDevice& gpu = snapshot.whole(snapshot.devices.at(target.device));
     const auto [entry, added] = watched_.try_emplace(
         target.device, Watched{&gpu.device, gpu.sensors, gpu.sensors, gpu.sensors.metrics()});
+    // The GPU's count of processes says nothing about one of its MIG instances.
+    entry->second.own_processes += snapshot.devices.at(target.device).device.parent ? 1 << 16 : 1;
     const ApiRoute* nvml = gpu.find(Api::nvml);
     // A driver that has hung once would only hang again.
     const bool hung = gpu.sensors.temperature_celsius.is_fault() &&
@@ -106,6 +109,11 @@ void Monitor::take(Watched& watched, const GpuReading& reading) {
   phase.clock_sum += sensors.clock_hertz.value.value_or(0);
   phase.hottest = std::max(phase.hottest, sensors.temperature_celsius.value.value_or(0));
   ++phase.readings;
+  if (const auto reasons = sensors.throttle_reasons.value; reasons && !watched.phase.empty()) {
+    phase.throttle_reasons = phase.throttle_reasons.value_or(0) | *reasons;
+    watched.throttle_reasons = watched.throttle_reasons.value_or(0) | *reasons;
+  }
+  watched.shared |= reading.processes > watched.own_processes;
 
   // An idle link slows down to save power, so it is judged only once transfers have woken it.
   if (watched.phase == "stress.transfer" && seconds_since(watched.phase_start) >= 0.3)
@@ -147,7 +155,17 @@ bool Monitor::guard_temperature(Watched& watched) {
                               main ? "it" : "its " + one.sensor + " sensor", one.celsius, limit),
                   main);
   }
-  return margin && *margin <= kMarginCelsius && stop(describe_margin(watched.latest), false);
+  // The margin is that of the hottest spot, which touches its limit for moments when a load
+  // changes.
+  constexpr double kMomentSeconds = 1;
+  const double now = seconds_since(start_);
+  if (!margin || *margin > kMarginCelsius) {
+    watched.too_hot_since.reset();
+    return false;
+  }
+  if (!watched.too_hot_since) watched.too_hot_since = now;
+  const bool lasting = watched.phase.empty() || now - *watched.too_hot_since >= kMomentSeconds;
+  return (lasting || *margin <= -kMarginCelsius) && stop(describe_margin(watched.latest), false);
 }
 
 void Monitor::tick() {
@@ -230,22 +248,33 @@ void Monitor::judge(Watched& watched) {
   }
 }
 
+void Monitor::add_readings(const Watched& watched, Result& result) {
+  constexpr int kEnoughReadings = 3;
+  const auto found = watched.phases.find(result.key);
+  const PhaseReadings phase = found == watched.phases.end() ? PhaseReadings{} : found->second;
+  const auto reasons = phase.settled && phase.readings >= kEnoughReadings
+                           ? phase.throttle_reasons
+                           : watched.throttle_reasons;
+  if (reasons) result.details["throttle_reasons"] = *reasons;
+  if (watched.shared) result.details["other_processes"] = true;
+  // A sweep's benchmarks measure their own clock, and have no columns for the rest.
+  if (phase.readings == 0 || !is_described(result, "power_watts")) return;
+  const Sensors& sensors = watched.latest;
+  if (sensors.power_watts.value) result.metrics["power_watts"] = phase.power_sum / phase.readings;
+  if (sensors.power_limit_watts.value)
+    result.metrics["power_limit_watts"] = *sensors.power_limit_watts.value;
+  if (sensors.clock_hertz.value) result.metrics["clock_hertz"] = phase.clock_sum / phase.readings;
+  if (sensors.temperature_celsius.value) result.metrics["temperature_celsius"] = phase.hottest;
+  const auto link = narrowest(watched.links_under_load, &PathLink::now);
+  if (result.key == "stress.transfer" && link) result.details["pcie_link"] = link->now;
+}
+
 void Monitor::finish() {
   for (auto& entry : watched_) judge(entry.second);
   for (Result& result : results_.results) {
     const auto watched = watched_.find(result.device.value_or(-1));
-    if (watched == watched_.end() || result.status == Status::skipped ||
-        !watched->second.phases.contains(result.key))
-      continue;
-    const PhaseReadings& phase = watched->second.phases.at(result.key);
-    const Sensors& sensors = watched->second.latest;
-    if (sensors.power_watts.value) result.metrics["power_watts"] = phase.power_sum / phase.readings;
-    if (sensors.power_limit_watts.value)
-      result.metrics["power_limit_watts"] = *sensors.power_limit_watts.value;
-    if (sensors.clock_hertz.value) result.metrics["clock_hertz"] = phase.clock_sum / phase.readings;
-    if (sensors.temperature_celsius.value) result.metrics["temperature_celsius"] = phase.hottest;
-    const auto link = narrowest(watched->second.links_under_load, &PathLink::now);
-    if (result.key == "stress.transfer" && link) result.details["pcie_link"] = link->now;
+    if (watched != watched_.end() && result.status != Status::skipped)
+      add_readings(watched->second, result);
   }
 }
 

@@ -49,6 +49,7 @@ class Monitor {
   struct PhaseReadings {
     double power_sum = 0, clock_sum = 0, hottest = 0;
     int readings = 0;
+    std::optional<uint64_t> throttle_reasons;
     bool settled = false;
   };
   struct Watched {
@@ -61,6 +62,10 @@ class Monitor {
     std::map<std::string, PhaseReadings> phases;
     std::vector<PathLink> links_under_load;  ///< Each with the fastest state that it had.
     std::set<std::string> reported;
+    std::optional<uint64_t> throttle_reasons;  ///< Of all readings under load.
+    std::optional<double> too_hot_since;       ///< By its margin, in seconds from the start.
+    unsigned own_processes = 0;
+    bool shared = false;  ///< Another process was seen on it.
     bool has_sensors = false, answered = false, given_up = false;
     double unguarded_seconds = 0;  ///< Since the latest reading that had all it should.
   };
@@ -72,6 +77,7 @@ class Monitor {
   void give_up(Watched& watched, const std::string& evidence);
   void report_once(Watched& watched, const Finding& finding);
   void judge(Watched& watched);
+  static void add_readings(const Watched& watched, Result& result);
 
   const StressOptions& options_;
   TestResults& results_;

@@ -69,6 +69,11 @@ bool run_round(const Snapshot& snapshot, const std::vector<Target>& targets,
       result.parameters.update({{"isolation", options.isolation},
                                 {"contexts", contexts_on(target, options)},
                                 {"duration_seconds", options.duration_seconds}});
+    // What shared the GPU or its link, for the judging of speed.
+    const auto on_device = std::ranges::count(targets, result.device, &Target::device);
+    if (on_device > 1) result.details["other_apis"] = true;
+    if (on_device < std::ssize(targets) && result.key == "stress.transfer")
+      result.details["other_devices"] = true;
   }
   for (const Target& target : targets) {
     if (contexts_on(target, options) < options.contexts)

@@ -10,6 +10,7 @@
 #include "host/memory_limits.hpp"
 #include "host/pci.hpp"
 #include "process/obstruction.hpp"
+#include "report/test_descriptors.hpp"
 #include "workloads/source.hpp"
 
 namespace gpuinfo {
@@ -108,11 +109,22 @@ void DeviceSession::run_test(const std::string& test, const std::string& key,
                              const std::function<void(Result&)>& run) {
   check_in();
   Result result = new_result(test, key);
+  describe_surroundings(result);
   channel_.stage(activity_ = key);
   update(result);
   const bool usable = guarded(result, [&] { run(result); });
   channel_.send(test_messages::kResult, result);
   if (!usable) throw Stopped{};
+}
+
+void DeviceSession::describe_surroundings(Result& result) const {
+  const TestDescriptor& test = describe_test(result);
+  if (test.peak >= PeakKind::memory && capabilities().shares_host_memory)
+    result.details["shares_host_memory"] = true;
+  const auto node =
+      test.uses_link() && target_.pci_address ? numa_node_of(*target_.pci_address) : std::nullopt;
+  if (node && node != current_numa_node())
+    result.details.update({{"numa_node", *node}, {"host_numa_node", current_numa_node()}});
 }
 
 bool DeviceSession::guarded(Result& result, const std::function<void()>& work) {

@@ -53,6 +53,8 @@ class DeviceSession final : public DeviceContext {
   std::string reproduce_with;
 
  private:
+  /// Adds what bears on the speed of memory and copies.
+  void describe_surroundings(Result& result) const;
   /// Why a failed call says nothing against the device: others have taken or filled it.
   std::optional<Unsupported> excuse_for(const CallFailure& failure) const;
   void enter_stage(std::optional<std::string_view> name) override {

@@ -158,6 +158,7 @@ GPUINFO_NVML_FIELDS(GPUINFO_DECLARE)
 }  // namespace fields
 
 constexpr int kGraphicsClock = 0, kMultiprocessorClock = 1, kMemoryClock = 2;
+constexpr unsigned kVirtualGpu = 2;
 constexpr int kCoreSensor = 0, kShutdownThreshold = 0, kSlowdownThreshold = 1, kMemoryThreshold = 2;
 constexpr int kCorrected = 0, kUncorrected = 1, kVolatile = 0, kAggregate = 1;
 constexpr Counter kXidEvent = 8, kNotAvailable = ~0ULL;
@@ -191,6 +192,10 @@ constexpr unsigned kGpmQueryVersion = 1, kGpmSm = 2, kGpmTensor = 5, kGpmDram = 
   X(nvmlDeviceGetCurrentClocksEventReasons, Handle, Counter*) \
   X(nvmlDeviceGetCurrentClocksThrottleReasons, Handle, Counter*) \
   X(nvmlDeviceGetEccMode, Handle, unsigned*, unsigned*) \
+  X(nvmlDeviceGetDefaultEccMode, Handle, unsigned*) \
+  X(nvmlDeviceGetApplicationsClock, Handle, int, unsigned*) \
+  X(nvmlDeviceGetDefaultApplicationsClock, Handle, int, unsigned*) \
+  X(nvmlDeviceGetVirtualizationMode, Handle, unsigned*) \
   X(nvmlDeviceGetTotalEccErrors, Handle, int, int, Counter*) \
   X(nvmlDeviceGetRemappedRows, Handle, unsigned*, unsigned*, unsigned*, unsigned*) \
   X(nvmlDeviceGetCurrPcieLinkGeneration, Handle, unsigned*) \

@@ -105,6 +105,24 @@ void read_counters(Gpu& gpu, Sensors& sensors) {
   sensors.nvlink_errors = read_nvlink_errors(gpu, sensors.nvlinks);
 }
 
+GpuSettings read_settings(Gpu& gpu) {
+  const Driver& nv = gpu.driver;
+  const auto clock = [&](int which) -> std::optional<ApplicationClock> {
+    const auto set = gpu.get(nv.nvmlDeviceGetApplicationsClock, which),
+               usual =
+                   set ? gpu.get(nv.nvmlDeviceGetDefaultApplicationsClock, which) : std::nullopt;
+    if (!usual) return std::nullopt;
+    return ApplicationClock{*set * 1e6, *usual * 1e6};
+  };
+  return {.default_power_limit_watts =
+              gpu.reading<double>(gpu.get(nv.nvmlDeviceGetPowerManagementDefaultLimit), 1e-3).value,
+          .clock = clock(kGraphicsClock),
+          .memory_clock = clock(kMemoryClock),
+          .ecc = gpu.reading<bool>(gpu.one_of<2>(nv.nvmlDeviceGetEccMode, 0)).value,
+          .default_ecc = gpu.reading<bool>(gpu.get(nv.nvmlDeviceGetDefaultEccMode)).value,
+          .virtual_gpu = gpu.get(nv.nvmlDeviceGetVirtualizationMode) == kVirtualGpu};
+}
+
 }  // namespace
 
 Reading<bool> read_inforom_corrupt(Gpu& gpu) {
@@ -154,6 +172,7 @@ void read_sensors(Gpu& gpu, Sensors& sensors, Depth depth,
   read_repairs(gpu, sensors);
   report();
   read_counters(gpu, sensors);
+  if (depth == Depth::everything) sensors.settings = read_settings(gpu);
   report();
 }
 

@@ -23,6 +23,7 @@ GpuReading Watcher::read(Depth depth) {
     gpu.call(driver_.nvmlDeviceRegisterEvents, kXidEvent, *events_);
   GpuReading reading;
   read_sensors(gpu, reading.sensors, depth);
+  reading.processes = gpu.compute_processes();
   stage_("nvmlEventSetWait_v2");
   for (EventData event{}; *events_ && reading.xids.size() < 16 &&
                           driver_.nvmlEventSetWait_v2(*events_, &event, 0) == 0;) {

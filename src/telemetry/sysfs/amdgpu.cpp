@@ -119,6 +119,7 @@ void read_amdgpu(const std::string& device, Depth depth, SysfsGpu& gpu) {
   // Newer kernels give every PCIe device a file of this name, with another number than the card's.
   if (read_system_number(device + "/vendor") == 0x1002)
     gpu.serial = read_label(device + "/serial_number");
+  sensors.settings.performance_level = read_label(device + "/power_dpm_force_performance_level");
   gpu.firmware = read_label(device + "/vbios_version");
   gpu.compute_partition = read_label(device + "/current_compute_partition");
   gpu.memory_partition = read_label(device + "/current_memory_partition");

@@ -77,6 +77,8 @@ void Hwmon::read(Sensors& sensors) {
     if (!sensors.power_watts.value) keep_first(sensors.power_watts, power_from_energy(chip));
     keep_first(sensors.power_limit_watts,
                first_above_zero(chip, {"power1_cap", "power1_max", "power2_max"}, 1e-6));
+    if (auto& usual = sensors.settings.default_power_limit_watts; !usual)
+      usual = first_above_zero(chip, {"power1_cap_default"}, 1e-6).value;
     keep_first(sensors.clock_hertz, read_number(chip + "freq1_input"));
     keep_first(sensors.memory_clock_hertz, read_number(chip + "freq2_input"));
   }

@@ -39,8 +39,9 @@ bool has_worked(const PhysicalDevice& known, const std::vector<Result>& results,
 std::string why_idle(const PhysicalDevice& known, const std::vector<Result>& results) {
   for (const Result& result : results) {
     if (result.device != known.index() || !result.reason) continue;
-    const auto others = result.out_of_memory ? who_computes(known.sensors) : std::nullopt;
-    return *result.reason + (others ? "; it is used by " + *others : "");
+    const Occupancy use = occupancy_of(known.sensors);
+    return *result.reason +
+           (result.out_of_memory && use.state == UseState::busy ? "; " + use.reason : "");
   }
   return known.usable() ? "no test was started on it" : known.why_unusable();
 }
@@ -113,8 +114,8 @@ Gaps find_gaps(const Scope& scope, const std::vector<Result>& results, const Pol
   bool any_worked = false;
   for (const PhysicalDevice* known : scope.selected) {
     // The quick check is meant to run beside jobs, so one that is in its way is no fault.
-    const auto others = who_computes(known->sensors);
-    const bool busy = policy.purpose == Purpose::check && policy.level == Level::quick && others;
+    const bool busy = policy.purpose == Purpose::check && policy.level == Level::quick &&
+                      who_computes(known->sensors);
     const Severity severity = busy ? Severity::info : Severity::warning;
     Finding crowded{.id = FindingId::test_skipped,
                     .severity = severity,
@@ -124,7 +125,9 @@ Gaps find_gaps(const Scope& scope, const std::vector<Result>& results, const Pol
       if (result.device == known->index() && result.out_of_memory)
         crowded.evidence.push_back(result.key + ": " + result.reason.value_or(""));
     }
-    if (others && !crowded.evidence.empty()) crowded.evidence.push_back("it is used by " + *others);
+    if (const Occupancy use = occupancy_of(known->sensors);
+        use.state == UseState::busy && !crowded.evidence.empty())
+      crowded.evidence.push_back(use.reason);
     if (has_worked(*known, results, policy)) {
       any_worked = true;
       // A unit that a device lacks is no cause for concern, but a test that did not fit is.

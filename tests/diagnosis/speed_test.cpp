@@ -96,7 +96,7 @@ TEST_CASE("a lone GPU that has lost 40% warns, and one below half of normal fail
 TEST_CASE("a low clock is slow only if something other than the default power limit holds it") {
   SweptNode node;
   SECTION("a laptop") {
-    node.lower_clock(0.35, GENERATE(throttle::kPowerCap, throttle::kPowerCap | throttle::kThermal));
+    node.lower_clock(0.35, throttle::kPowerCap | GENERATE(as<uint64_t>{}, 0, +throttle::kThermal));
     node.scale("read", 0.6);
     CHECK(node.report().verdict() == Verdict::pass);
   }

@@ -3,9 +3,11 @@
 // set is not supported. Besides a number or a text, a value may be:
 //   !CODE    an error
 //   A>B      A until the load, and B in the worker that watches it
+//   A,B,...  these numbers in turn, over and over
 #define NVML_NO_UNVERSIONED_FUNC_DEFS
 #include <nvml.h>
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -38,7 +40,12 @@ nvmlReturn_t status_of(const std::string& value) {
 
 template <typename T>
 nvmlReturn_t give(nvmlDevice_t gpu, const std::string& name, T* target) {
-  const std::string value = setting(gpu, name);
+  static std::atomic<size_t> looks = 0;
+  std::string value = setting(gpu, name);
+  if (const size_t commas = std::ranges::count(value, ',')) {
+    for (size_t turn = looks++ % (commas + 1); turn > 0; --turn)
+      value.erase(0, value.find(',') + 1);
+  }
   if (status_of(value) == NVML_SUCCESS) *target = static_cast<T>(std::stoll(value, nullptr, 0));
   return status_of(value);
 }

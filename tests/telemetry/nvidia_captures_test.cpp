@@ -409,14 +409,17 @@ TEST_CASE("a crash or a hang on one GPU is blamed on that one alone") {
 }
 
 TEST_CASE("a counter or a sensor that rises under load is named") {
-  const auto [change, id] =
-      GENERATE(table<std::string, std::string>({{"replays=150>160", ""},
-                                                {"replays=150>900", "pcie-errors"},
-                                                {"link_recoveries=0>1", "nvlink-errors"},
-                                                {"link_state.3=1>0", "nvlink-down"},
-                                                {"recovery=0>1", "reset-required"},
-                                                {"margin=50>0", "over-temperature"},
-                                                {"memory_temperature=50>94", "over-temperature"}}));
+  const auto [change, id] = GENERATE(
+      table<std::string, std::string>({{"replays=150>160", ""},
+                                       {"replays=150>900", "pcie-errors"},
+                                       {"link_recoveries=0>1", "nvlink-errors"},
+                                       {"link_state.3=1>0", "nvlink-down"},
+                                       {"recovery=0>1", "reset-required"},
+                                       {"margin=50>-2", "over-temperature"},
+                                       {"margin=50>5,-6", "over-temperature"},
+                                       // As an H100 holds its hottest spot under tensor loads.
+                                       {"margin=50>0,-3,-2,-1", ""},
+                                       {"memory_temperature=50>94", "over-temperature"}}));
   INFO(change);
   Machine machine;
   SKIP_UNLESS(path_exists(built("tests/fakes/typed_nvml.so")), "nvml.h is not installed");

@@ -72,6 +72,7 @@ void Monitor::enter_phase(int device, const std::string& key) {
 
 void Monitor::take(Watched& watched, const GpuReading& reading) {
   const Sensors& sensors = watched.latest = reading.sensors;
+  pass_over_moments_of_heat(watched);
   if (reading.has_counters) {
     watched.counted = sensors;
     // A GPU that was asleep has its first counts now.
@@ -120,6 +121,19 @@ void Monitor::take(Watched& watched, const GpuReading& reading) {
     follow_links(watched);
 }
 
+/// NVIDIA's margin is that of the chip's hottest spot. Under a heavy load the driver holds that a
+/// little short of the hardware's limit, and overshoots for moments, which is `throttling` and no
+/// more.
+void Monitor::pass_over_moments_of_heat(Watched& watched) {
+  constexpr double kMomentSeconds = 1, kNearShutdownCelsius = -4;
+  std::optional<double>& margin = watched.latest.thermal_margin_celsius.value;
+  if (!margin) return;
+  if (*margin > 0) watched.last_margin = {Clock::now(), *margin};
+  if (watched.last_margin && seconds_since(watched.last_margin->first) < kMomentSeconds &&
+      *margin > kNearShutdownCelsius)
+    margin = watched.last_margin->second;
+}
+
 void Monitor::follow_links(Watched& watched) {
   auto& fastest = watched.links_under_load;
   for (const PathLink& link : watched.latest.pcie_links()) {
@@ -155,17 +169,7 @@ bool Monitor::guard_temperature(Watched& watched) {
                               main ? "it" : "its " + one.sensor + " sensor", one.celsius, limit),
                   main);
   }
-  // The margin is that of the hottest spot, which touches its limit for moments when a load
-  // changes.
-  constexpr double kMomentSeconds = 1;
-  const double now = seconds_since(start_);
-  if (!margin || *margin > kMarginCelsius) {
-    watched.too_hot_since.reset();
-    return false;
-  }
-  if (!watched.too_hot_since) watched.too_hot_since = now;
-  const bool lasting = watched.phase.empty() || now - *watched.too_hot_since >= kMomentSeconds;
-  return (lasting || *margin <= -kMarginCelsius) && stop(describe_margin(watched.latest), false);
+  return margin && *margin <= 0 && stop(describe_margin(watched.latest), false);
 }
 
 void Monitor::tick() {

@@ -63,7 +63,8 @@ class Monitor {
     std::vector<PathLink> links_under_load;  ///< Each with the fastest state that it had.
     std::set<std::string> reported;
     std::optional<uint64_t> throttle_reasons;  ///< Of all readings under load.
-    std::optional<double> too_hot_since;       ///< By its margin, in seconds from the start.
+    /// The latest thermal margin above zero, and when it was read.
+    std::optional<std::pair<Clock::time_point, double>> last_margin;
     unsigned own_processes = 0;
     bool shared = false;  ///< Another process was seen on it.
     bool has_sensors = false, answered = false, given_up = false;
@@ -73,6 +74,7 @@ class Monitor {
   void take(Watched& watched, const GpuReading& reading);
   /// Returns whether a sensor is too hot.
   bool guard_temperature(Watched& watched);
+  static void pass_over_moments_of_heat(Watched& watched);
   void follow_links(Watched& watched);
   void give_up(Watched& watched, const std::string& evidence);
   void report_once(Watched& watched, const Finding& finding);

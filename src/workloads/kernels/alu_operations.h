@@ -55,9 +55,9 @@ CLASS("select", nothing,
      a & 16 ? z : a & 8 ? y : a & 4 ? x : a & 2 ? b : c))
 // `s` is the same for a whole warp, so NVIDIA's GPUs may work on it in a data path of their own.
 CLASS("uniform arithmetic", nothing,
-  OP("{.reg .b32 t; mad.lo.u32 t, %[s], %[s], 0x632be59b; shr.u32 t, t, 7;"
-     "lop3.b32 t, t, %[s], 0x5a17, 0x96; prmt.b32 %[r], t, %[s], 0x1504;}",
-     permute_bytes((s * s + 0x632be59b) >> 7 ^ s ^ 0x5a17, s, 0x1504))
+  OP("{.reg .b32 t, w; mad.lo.u32 t, %[s], %[s], 0x632be59b; shr.u32 w, t, 7;"
+     "lop3.b32 t, t, w, %[s], 0x96; prmt.b32 %[r], t, %[s], 0x1504;}",
+     permute_bytes((s * s + 0x632be59b) ^ (s * s + 0x632be59b) >> 7 ^ s, s, 0x1504))
   OP("{.reg .pred w; .reg .b32 t; shl.b32 t, %[s], 3; add.u32 t, t, %[s];"
      "setp.lt.u32 w, t, 0x7f4a7c15; selp.u32 %[r], t, %[s], w;}", s * 9 < 0x7f4a7c15 ? s * 9 : s))
 CLASS("fp32 add", nothing,

@@ -45,7 +45,7 @@ INLINE uint check_shuffles(uint key) {
 INLINE uint check_votes(uint key) {
   // Half of the time, no lane is the chosen one.
   const uint chosen = key % (2 * LANES), is_chosen = LANE == chosen, is_other = !is_chosen;
-  uint some = 0, all_others = 0, ballot = key;
+  uint some = 0, all_others = 0, ballot = key, elected = 1;
 #if SM > 0
   const uint own_bit = key >> LANE & 1;
   VOTE("vote.sync.ballot.b32 %[r], p, -1;", own_bit, ballot);
@@ -56,13 +56,12 @@ INLINE uint check_votes(uint key) {
   all_others = sub_group_all(is_other) != 0;
 #endif
 #if SM >= 90
-  uint elected;
   ASSEMBLY(
       "{.reg .pred p; elect.sync _|p, -1; vote.sync.ballot.b32 %[r], p, -1; popc.b32 %[r], %[r];}",
       elected, key);
-  ballot ^= elected ^ 1;
 #endif
-  return (ballot ^ key) | (some ^ (chosen < LANES)) | (all_others ^ (chosen >= LANES));
+  return (ballot ^ key) | (elected ^ 1) | (some ^ (chosen < LANES)) |
+         (all_others ^ (chosen >= LANES));
 }
 
 INLINE uint check_matches(uint key) {

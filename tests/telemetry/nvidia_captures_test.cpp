@@ -257,6 +257,7 @@ TEST_CASE("every captured NVIDIA machine is read as nvidia-smi read it, and rais
   SKIP_UNLESS(!gpus.empty(), kNoCaptures);
   const Report shown = machine.report("show --api nvml"),
                checked = machine.report("check --level passive --strict --expect-stock");
+  for (const char* listing : {"list", "top"}) CHECK(machine.report(listing).findings.empty());
   for (size_t i = 0; i < gpus.size(); ++i) {
     std::map<std::string, Json> read;
     for (const Property& property : shown.devices.at(i).find_api(Api::nvml)->properties)

@@ -5,7 +5,7 @@ build_packages=(cmake make g++ clang libcli11-dev libfmt-dev nlohmann-json3-dev 
 run_packages=(ocl-icd-libopencl1 pocl-opencl-icd)
 test_packages=(catch2 libvalijson-dev clinfo oclgrind mesa-opencl-icd mandoc zsh fish tmux procps
   python3-junitparser libclang-rt-dev)
-lint_packages=(clang-format clang-tidy shellcheck)
+lint_packages=(clang-format clang-tidy shellcheck mypy)
 
 # Installs those of the named Debian packages that are missing. Elsewhere it only names them.
 install_missing() {
@@ -49,6 +49,14 @@ provide_nvml_header() {
   else
     echo "nvml.h could not be fetched, so the tests that need it will skip."
   fi
+}
+
+# Puts ruff on the PATH. Debian 12 lacks it, so micromamba fetches it into FOLDER.
+provide_ruff() {
+  PATH=$PATH:$1/bin
+  if command -v ruff >/dev/null; then return; fi
+  command -v micromamba >/dev/null || { echo "Install ruff, or micromamba to fetch it."; return 1; }
+  micromamba create --yes --quiet --prefix "$1" --channel conda-forge --no-deps ruff
 }
 
 install_for_linting() { install_missing "${build_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}"; }

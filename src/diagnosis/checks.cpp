@@ -61,7 +61,7 @@ void add_device_checks(const PhysicalDevice& known, const Evidence& evidence, co
     return;
   const SpeedVerdict speed = judge_speed(known, evidence.results, evidence.snapshot);
   checks.push_back({name_of(CheckName::speed), known.index(),
-                    speed.judged ? CheckState::pass : CheckState::unknown,
+                    speed.judged && speed.left_out.empty() ? CheckState::pass : CheckState::unknown,
                     (speed.judged ? "" : "not judged: ") + speed.detail});
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "diagnosis/slow_devices.hpp"
 #include "diagnosis/stack_checks.hpp"
 #include "snapshot/occupancy.hpp"
 
@@ -70,6 +71,29 @@ std::string describe_counters(const Snapshot& snapshot, const std::vector<Check>
          (unknown.empty() ? "" : "could not read " + join(unknown, ", "));
 }
 
+/// "normal speed" only if all of it was judged, on every GPU.
+std::optional<std::string> describe_speed(const Evidence& evidence,
+                                          const std::vector<Check>& checks) {
+  std::set<CheckState> states;
+  std::set<std::string> left_out;
+  int gpus = 0, judged = 0;
+  for (const Check& check : checks) {
+    if (check.name != name_of(CheckName::speed) || !check.device) continue;
+    const SpeedVerdict speed = judge_speed(evidence.snapshot.devices.at(*check.device),
+                                           evidence.results, evidence.snapshot);
+    states.insert(check.state);
+    left_out.insert(speed.left_out.begin(), speed.left_out.end());
+    ++gpus;
+    judged += speed.judged ? 1 : 0;
+  }
+  if (judged < gpus)
+    return judged > 0 ? "the speed of some GPUs was not judged" : "speed was not judged";
+  if (!left_out.empty())
+    return "the speed of " + join(Strings(left_out.begin(), left_out.end()), " and ") +
+           " was not judged";
+  return states == std::set{CheckState::pass} ? std::optional("normal speed") : std::nullopt;
+}
+
 /// One result for several checks, which passes only if all of them that apply do.
 Result link_result(CheckName link, const std::vector<Check>& checks,
                    const std::vector<CheckName>& names, const std::string& seen) {
@@ -121,9 +145,15 @@ Gaps find_gaps(const Scope& scope, const std::vector<Result>& results, const Pol
                     .severity = severity,
                     .device = known->index(),
                     .summary = "Some tests did not fit in memory"};
+    Finding obstructed{.id = FindingId::test_skipped,
+                       .severity = Severity::warning,
+                       .device = known->index(),
+                       .summary = "Some tests could not be run"};
     for (const Result& result : results) {
-      if (result.device == known->index() && result.out_of_memory)
-        crowded.evidence.push_back(result.key + ": " + result.reason.value_or(""));
+      if (result.device != known->index()) continue;
+      const std::string line = result.key + ": " + result.reason.value_or("");
+      if (result.out_of_memory) crowded.evidence.push_back(line);
+      if (result.details.contains("obstructed")) obstructed.evidence.push_back(line);
     }
     if (const Occupancy use = occupancy_of(known->sensors);
         use.state == UseState::busy && !crowded.evidence.empty())
@@ -132,6 +162,7 @@ Gaps find_gaps(const Scope& scope, const std::vector<Result>& results, const Pol
       any_worked = true;
       // A unit that a device lacks is no cause for concern, but a test that did not fit is.
       if (!crowded.evidence.empty()) gaps.findings.push_back(crowded);
+      if (!obstructed.evidence.empty()) gaps.findings.push_back(obstructed);
       continue;
     }
     const std::string reason = why_idle(*known, results);
@@ -250,20 +281,13 @@ std::string describe_pass(const Evidence& evidence, const std::vector<Check>& ch
       !counters.empty())
     parts.push_back(counters);
   bool ignored = false;
-  std::set<CheckState> speeds;
   for (const Check& check : checks) {
     ignored |= check.state == CheckState::warn;
-    if (check.name == name_of(CheckName::speed)) speeds.insert(check.state);
     if (check.name != name_of(CheckName::kernel_log)) continue;
     if (check.state == CheckState::pass) parts.emplace_back("no fault in the kernel log");
     if (check.state == CheckState::unknown) parts.emplace_back("could not read the kernel log");
   }
-  if (speeds.contains(CheckState::unknown)) {
-    parts.emplace_back(speeds.size() > 1 ? "the speed of some GPUs was not judged"
-                                         : "speed was not judged");
-  } else if (speeds == std::set{CheckState::pass}) {
-    parts.emplace_back("normal speed");
-  }
+  if (const auto speed = describe_speed(evidence, checks)) parts.push_back(*speed);
   if (ignored) parts.insert(parts.begin() + 1, "some findings were ignored on request");
   return join(parts, "; ");
 }

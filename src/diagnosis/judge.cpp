@@ -225,12 +225,11 @@ class Judgement {
   }
 
   void add_speeds() {
+    if (policy_.purpose == Purpose::check && policy_.level < Level::sweep) return;
     for (const PhysicalDevice* known : scope_.selected) {
       const SpeedVerdict speed = judge_speed(*known, results_, snapshot_);
       if (speed.slow) add(*speed.slow);
-      if (speed.measured && !speed.judged)
-        report_.notes.push_back(
-            {"Its speed was not judged: " + speed.detail + ".", known->index()});
+      if (speed.note) report_.notes.push_back({*speed.note, known->index()});
     }
     if (policy_.purpose == Purpose::check && policy_.level == Level::sweep && !results_.empty())
       report_.notes.push_back(
@@ -269,6 +268,7 @@ class Judgement {
         add(finding);
     }
     add_all(leftovers(expectations, scope_));
+    if (expectations.idle) add_all(unlisted_leftovers(snapshot_, policy_.selection));
   }
 
   void add_no_gpu_on_request() {

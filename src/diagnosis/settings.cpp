@@ -34,6 +34,19 @@ Strings settings_read(const Sensors& sensors) {
   return names;
 }
 
+/// Why the settings are not known to be the defaults. One that a GPU lacks cannot have been
+/// changed.
+Strings settings_unread(const Sensors& sensors) {
+  if (settings_read(sensors).empty()) return {"its settings cannot be read"};
+  Strings reasons = sensors.settings.unread;
+  if (const auto& limit = sensors.power_limit_watts;
+      !limit.value && limit.absence.why != Absence::unsupported)
+    reasons.push_back(limit.absence.detail);
+  if (sensors.settings.performance_level == "manual")
+    reasons.emplace_back("its performance level is manual, which may hold any clock down");
+  return reasons;
+}
+
 std::optional<Finding> reduced_settings(const PhysicalDevice& gpu) {
   const auto power = describe_lowered_power(gpu.sensors),
              clocks = describe_lowered_clocks(gpu.sensors);
@@ -117,12 +130,9 @@ std::vector<Finding> settings_findings(const Scope& scope, bool expect_stock) {
       if (finding && expect_stock) finding->raise_to(Severity::error);
       if (finding) findings.push_back(*finding);
     }
-    if (expect_stock && settings_read(gpu->sensors).empty())
-      findings.push_back({FindingId::expectation_failed,
-                          Severity::error,
-                          gpu->index(),
-                          "Expected stock settings",
-                          {"its settings cannot be read"}});
+    if (const Strings unread = settings_unread(gpu->sensors); expect_stock && !unread.empty())
+      findings.push_back({FindingId::expectation_failed, Severity::error, gpu->index(),
+                          "Expected stock settings", unread});
   }
   if (expect_stock && !any_gpu)
     findings.push_back({FindingId::expectation_failed,
@@ -137,11 +147,12 @@ Check settings_check(const PhysicalDevice& gpu) {
   Check check{name_of(CheckName::settings), gpu.index(), CheckState::pass};
   Strings changes = reduced_settings(gpu).value_or(Finding{}).evidence;
   if (is_ecc_disabled(gpu.sensors.settings)) changes.emplace_back("ECC is off");
-  const Strings read = settings_read(gpu.sensors);
-  if (read.empty()) check.state = CheckState::unknown;
-  check.detail = read.empty()      ? "the driver does not give them"
-                 : changes.empty() ? "not below the default: " + join(read, ", ")
-                                   : join(changes, "; ");
+  const Strings unread = settings_unread(gpu.sensors);
+  if (!unread.empty()) check.state = CheckState::unknown;
+  changes.insert(changes.end(), unread.begin(), unread.end());
+  check.detail = changes.empty()
+                     ? "not below the default: " + join(settings_read(gpu.sensors), ", ")
+                     : join(changes, "; ");
   return check;
 }
 

@@ -29,15 +29,28 @@ struct Shortfall {
 
 bool is_phase(const Result& result) { return result.metrics.contains("run_seconds"); }
 
-/// Of a test that passed, and that ran long enough to tell.
-std::optional<double> judged_rate(const Result& result) {
+enum class SpeedPart { arithmetic, memory, copies };
+constexpr std::array kSpeedPartNames = {"arithmetic", "memory", "copies"};
+
+SpeedPart part_of(const Result& result) {
   const TestDescriptor& test = describe_test(result);
-  if (!result.device || result.status != Status::pass || !(test.steady || test.uses_link()) ||
-      has_variant(result, "pageable") || result.metric("run_seconds").value_or(1) < 0.5)
-    return std::nullopt;
-  const std::string score(test.score);
-  const auto rate = result.metric("step_" + score);
-  return rate ? rate : result.metric(score);
+  return test.uses_link()                ? SpeedPart::copies
+         : test.peak == PeakKind::memory ? SpeedPart::memory
+                                         : SpeedPart::arithmetic;
+}
+
+bool shows_speed(const Result& result) {
+  const TestDescriptor& test = describe_test(result);
+  return result.device && result.status == Status::pass && (test.steady || test.uses_link()) &&
+         !has_variant(result, "pageable");
+}
+
+/// Of a test that ran long enough to tell. A phase's mean rate would fall with one pause of the
+/// host.
+std::optional<double> judged_rate(const Result& result) {
+  if (!shows_speed(result) || result.metric("run_seconds").value_or(1) < 0.5) return std::nullopt;
+  return result.metric((is_phase(result) ? "step_" : "") +
+                       std::string(describe_test(result).score));
 }
 
 std::optional<std::string> who_shares(const PhysicalDevice& known,
@@ -55,32 +68,63 @@ std::optional<std::string> who_shares(const PhysicalDevice& known,
 
 std::string percent(double ratio) { return fmt::format("{:.0f}%", ratio * 100); }
 
+/// Whether one is set to run faster than both the other and the other's default.
+bool is_tuned_above(const Sensors& one, const Sensors& other) {
+  const auto limit =
+      std::max(other.power_limit_watts.value, other.settings.default_power_limit_watts);
+  const auto &ours = one.settings.clock, &theirs = other.settings.clock;
+  return (limit && one.power_limit_watts.value > 1.01 * *limit) ||
+         (ours && theirs && ours->hertz > std::max(theirs->hertz, theirs->default_hertz));
+}
+
 class SpeedJudge {
  public:
   SpeedJudge(const PhysicalDevice& known, const std::vector<Result>& results,
              const Snapshot& snapshot)
       : known_(known), results_(results), snapshot_(snapshot) {}
 
-  std::vector<Shortfall> compare(const std::vector<const Result*>& own) const {
-    std::vector<Shortfall> all;
-    for (const Result* result : own) {
-      // Through two APIs at once, each gets some of the GPU's time.
-      if (result->details.contains("other_apis")) continue;
-      for (const auto& one : {with_hardware(*result, own), with_siblings(*result)}) {
-        if (one) all.push_back(*one);
-      }
-    }
-    return all;
+  /// Adds the comparisons of a result to `all`, or says why it has none.
+  std::optional<std::string> compare(const Result& result, std::vector<Shortfall>& all) const {
+    if (auto reason = why_meaningless(result)) return reason;
+    const bool in_doubt =
+        part_of(result) != SpeedPart::copies && is_clock_in_doubt(result, results_, snapshot_);
+    const size_t before = all.size();
+    // A clock that may be a fault excuses nothing, but the GPU can still be slow at that clock.
+    if (const auto one = with_hardware(result); one && (!in_doubt || one->ratio < one->limit))
+      all.push_back(*one);
+    if (const auto one = with_siblings(result)) all.push_back(*one);
+    if (all.size() > before) return std::nullopt;
+    return in_doubt ? "its clock is low, and nothing shows why"
+                    : "neither its hardware nor an identical GPU gives a figure to compare with";
   }
 
  private:
-  std::optional<Shortfall> with_hardware(const Result& result,
-                                         const std::vector<const Result*>& own) const {
+  std::optional<std::string> why_meaningless(const Result& result) const {
+    if (!(judged_rate(result) > 0)) return "no test ran long enough";
+    if (result.details.contains("other_apis") || result.parameters.value("contexts", Json(1)) > 1)
+      return "several contexts took turns on it";
+    const SpeedPart part = part_of(result);
+    if (part == SpeedPart::arithmetic) return std::nullopt;
+    // Where little data moves, the time is mostly that of starting it.
+    const auto bytes = result.metric(is_phase(result) ? "covered_bytes" : "checked_bytes");
+    if (bytes &&
+        *bytes < stated_peak(result, snapshot_).value_or(0) * (is_phase(result) ? 1e-3 : 0.2e-3))
+      return "its buffers were too small";
+    const auto is_busy = [](const PhysicalDevice& other) {
+      return other.device.is_gpu() && occupancy_of(other.sensors).state == UseState::busy;
+    };
+    if (part == SpeedPart::copies &&
+        (known_.device.parent || result.details.contains("other_devices") ||
+         std::ranges::any_of(snapshot_.devices, is_busy)))
+      return "other devices may have been copying over the same link";
+    return std::nullopt;
+  }
+
+  std::optional<Shortfall> with_hardware(const Result& result) const {
     const TestDescriptor& test = describe_test(result);
     const double rate = judged_rate(result).value(),
                  peak = stated_peak(result, snapshot_).value_or(0);
-    if (peak <= 0 || !test.reaches_peak || result.parameters.value("contexts", Json(1)) > 1)
-      return std::nullopt;
+    if (peak <= 0 || !test.reaches_peak) return std::nullopt;
     const auto stated = peaks_of(known_).clock_hertz, clock = expected_clock(result);
     if (test.peak < PeakKind::memory) {
       if (!clock || !stated) return std::nullopt;
@@ -88,13 +132,8 @@ class SpeedJudge {
       return Shortfall{&result, ratio, kSlow,
                        fmt::format("{} of its units at {:.0f} MHz", percent(ratio), *clock / 1e6)};
     }
-    // Where little data moves, the time is mostly that of starting it.
-    const auto bytes = result.metric(is_phase(result) ? "covered_bytes" : "checked_bytes");
-    if (result.details.contains("shares_host_memory") ||
-        bytes.value_or(peak) / peak < (is_phase(result) ? 1e-3 : 0.2e-3))
-      return std::nullopt;
-    if (test.uses_link())
-      return with_link(result, own, rate, test.peak == PeakKind::link ? peak : peak / 2);
+    if (result.details.contains("shares_host_memory")) return std::nullopt;
+    if (test.uses_link()) return with_link(result, rate);
     // A MIG instance has a part of the bus. A chip at a low clock cannot keep the bus full.
     if (known_.device.parent) return std::nullopt;
     const double normal = kNormalOfBus * (clock && stated ? std::min(1.0, *clock / *stated) : 1);
@@ -103,21 +142,26 @@ class SpeedJudge {
   }
 
   /// Hosts are often slow in one direction, so more is asked of the faster one.
-  std::optional<Shortfall> with_link(const Result& result, const std::vector<const Result*>& own,
-                                     double rate, double link) const {
-    if (result.details.contains("other_devices")) return std::nullopt;
+  Shortfall with_link(const Result& result, double rate) const {
+    PcieLink best = narrowest(known_.sensors.pcie_links(), &PathLink::best).value().best;
+    // Many slots have half of their lanes wired, and a virtual machine cannot see that.
+    if (const int lanes = link_in_use(result, results_, snapshot_).value().width;
+        2 * lanes == best.width)
+      best.width = lanes;
     int directions = 0;
     bool fastest = describe_test(result).peak == PeakKind::link;
-    for (const Result* other : own) {
-      if (describe_test(*other).peak != PeakKind::link || other->api != result.api) continue;
+    for (const Result& other : results_) {
+      if (other.device != result.device || other.api != result.api || !judged_rate(other) ||
+          describe_test(other).peak != PeakKind::link)
+        continue;
       ++directions;
-      fastest &= judged_rate(*other) <= rate;
+      fastest &= judged_rate(other) <= rate;
     }
     // Other vendors' drivers need not pin memory at all, and none has been measured.
     const bool nvidia = known_.has_nvidia_driver();
-    const double normal = nvidia && fastest && directions > 1 ? kNormalOfLinkAtBest : kNormalOfLink;
-    return Shortfall{&result, rate / link / normal, kSlow, percent(rate / link) + " of its link",
-                     nvidia};
+    const double normal = nvidia && fastest && directions > 1 ? kNormalOfLinkAtBest : kNormalOfLink,
+                 share = rate / best.bytes_per_second();
+    return {&result, share / normal, kSlow, percent(share) + " of its link", nvidia};
   }
 
   /// The measured one, unless something has lowered it.
@@ -131,7 +175,7 @@ class SpeedJudge {
 
   std::optional<Shortfall> with_siblings(const Result& result) const {
     const bool copies = describe_test(result).uses_link();
-    // Transfers that run at once may share a link unevenly.
+    // Both ways at once, the host's memory limits more than the GPU does.
     if (copies && is_phase(result)) return std::nullopt;
     std::vector<double> rates;
     for (const Result& other : results_) {
@@ -141,7 +185,8 @@ class SpeedJudge {
       const PhysicalDevice& sibling = snapshot_.devices.at(*other.device);
       if (sibling.device.name == known_.device.name &&
           sibling.device.memory_bytes == known_.device.memory_bytes && sibling.device.is_gpu() &&
-          !who_shares(sibling, results_))
+          !who_shares(sibling, results_) &&
+          !is_tuned_above(snapshot_.whole(sibling).sensors, snapshot_.whole(known_).sensors))
         rates.push_back(*rate);
     }
     if (rates.empty()) return std::nullopt;
@@ -172,8 +217,12 @@ Finding slow_finding(const std::vector<Shortfall>& slow, const std::vector<Resul
           "{}: {} is {}", result.key,
           format_metric(result.test, describe_test(result).score, judged_rate(result).value()),
           one.comparison));
-    const auto cause = find_slowdown(result, results, snapshot);
-    if (one.ratio < kVerySlow && one.certain && !(cause && cause->by_design))
+    auto cause = find_slowdown(result, results, snapshot);
+    // Copies that are very slow even for what is left of the link have another cause.
+    if (cause &&
+        judged_rate(result) < cause->link_bytes_per_second.value_or(0) * kNormalOfLink * kVerySlow)
+      cause.reset();
+    if (one.ratio < kVerySlow && one.certain && !(cause && cause->link_bytes_per_second))
       finding.severity = Severity::error;
     if (cause && std::ranges::count(causes, cause->name, &Slowdown::name) == 0)
       causes.push_back(*cause);
@@ -204,34 +253,41 @@ Finding slow_finding(const std::vector<Shortfall>& slow, const std::vector<Resul
 
 SpeedVerdict judge_speed(const PhysicalDevice& known, const std::vector<Result>& results,
                          const Snapshot& snapshot) {
-  std::vector<const Result*> own;
-  for (const Result& result : results) {
-    if (result.device == known.index() && judged_rate(result) > 0) own.push_back(&result);
-  }
+  const auto is_own = [&known](const Result& result) {
+    return result.device == known.index() && shows_speed(result);
+  };
   // CPU devices compete for the same cores.
-  if (own.empty() || !known.device.is_gpu()) return {.detail = "no test measured it"};
-  if (const auto who = who_shares(known, results)) return {.measured = true, .detail = *who};
-  std::vector<Shortfall> all = SpeedJudge(known, results, snapshot).compare(own);
-  if (all.empty())
-    return {.measured = true,
-            .detail = "neither its hardware nor an identical GPU gives a figure to compare with"};
+  if (!known.device.is_gpu() || std::ranges::none_of(results, is_own))
+    return {.detail = "no test measured it"};
+  if (const auto who = who_shares(known, results))
+    return {.detail = *who, .note = "Its speed was not judged: " + *who + "."};
 
-  SpeedVerdict verdict{.measured = true, .judged = true};
-  std::ranges::stable_sort(all, {}, &Shortfall::ratio);
-  Strings parts;
-  for (const auto& [name, kind] : {std::pair{"arithmetic", PeakKind::fp32},
-                                   {"memory", PeakKind::memory},
-                                   {"copies", PeakKind::link}}) {
-    const auto of_kind = [kind = kind](const Shortfall& one) {
-      const TestDescriptor& test = describe_test(*one.result);
-      return kind == (test.uses_link()                ? PeakKind::link
-                      : test.peak == PeakKind::memory ? test.peak
-                                                      : PeakKind::fp32);
-    };
-    const auto lowest = std::ranges::find_if(all, of_kind);
-    parts.push_back(name + (lowest == all.end() ? " not judged" : " at " + lowest->comparison));
+  const SpeedJudge judge(known, results, snapshot);
+  std::vector<Shortfall> all;
+  std::map<SpeedPart, std::string> reasons;
+  for (const Result& result : results) {
+    if (const auto reason = is_own(result) ? judge.compare(result, all) : std::nullopt)
+      reasons.emplace(part_of(result), *reason);
   }
-  verdict.detail = join(parts, "; ");
+  std::ranges::stable_sort(all, {}, &Shortfall::ratio);
+  SpeedVerdict verdict{.judged = !all.empty()};
+  Strings parts, measured, whys;
+  for (const SpeedPart part : {SpeedPart::arithmetic, SpeedPart::memory, SpeedPart::copies}) {
+    const std::string name = kSpeedPartNames.at(static_cast<size_t>(part));
+    const auto lowest =
+        std::ranges::find(all, part, [](const Shortfall& one) { return part_of(*one.result); });
+    parts.push_back(name + (lowest == all.end() ? " not judged" : " at " + lowest->comparison));
+    if (lowest != all.end()) continue;
+    verdict.left_out.push_back(name);
+    if (!reasons.contains(part)) continue;
+    measured.push_back(name);
+    if (std::ranges::count(whys, reasons[part]) == 0) whys.push_back(reasons[part]);
+  }
+  verdict.detail = join(verdict.judged ? parts : whys, "; ");
+  if (!measured.empty())
+    verdict.note =
+        fmt::format("Its speed was not judged{}: {}.",
+                    verdict.judged ? " in " + join(measured, " and ") : "", join(whys, "; "));
   std::erase_if(all, [](const Shortfall& one) { return one.ratio >= one.limit; });
   if (!all.empty()) verdict.slow = slow_finding(all, results, snapshot);
   return verdict;

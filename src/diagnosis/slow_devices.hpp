@@ -6,9 +6,10 @@
 namespace gpuinfo {
 
 struct SpeedVerdict {
-  bool measured = false;  ///< Some test could have shown it.
-  bool judged = false;
-  std::string detail;  ///< What was compared, or why nothing was.
+  bool judged = false;              ///< At least in part.
+  Strings left_out;                 ///< Those of "arithmetic", "memory" and "copies" that were not.
+  std::string detail;               ///< What was compared, or why nothing was.
+  std::optional<std::string> note;  ///< For a test that ran and could not be judged.
   std::optional<Finding> slow;
 };
 

@@ -11,11 +11,20 @@ struct Slowdown {
   Action action = Action::inspect;
   /// The clock that the GPU would run at without it, where it lowers the clock.
   std::optional<double> free_clock_hertz;
-  bool by_design = false;  ///< The machine is built that way, so it is never more than a warning.
+  /// What it leaves of the link, where it is how the machine is built. That is at most a warning.
+  std::optional<double> link_bytes_per_second;
 };
 
 /// `results` are all of the run. A low clock under the default power limit is no slowdown.
 std::optional<Slowdown> find_slowdown(const Result& result, const std::vector<Result>& results,
                                       const Snapshot& snapshot);
+
+/// Whether the clock was low, and nothing tells if that is a slowdown or by design.
+bool is_clock_in_doubt(const Result& result, const std::vector<Result>& results,
+                       const Snapshot& snapshot);
+
+/// The narrowest link to the result's GPU, as it runs under load.
+std::optional<PcieLink> link_in_use(const Result& result, const std::vector<Result>& results,
+                                    const Snapshot& snapshot);
 
 }  // namespace gpuinfo

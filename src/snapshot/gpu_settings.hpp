@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/json.hpp"
+#include "base/text.hpp"
 
 namespace gpuinfo {
 
@@ -19,8 +20,9 @@ struct GpuSettings {
   std::optional<std::string> performance_level;  ///< AMD's; "auto" by default.
   std::optional<bool> ecc, default_ecc;
   bool virtual_gpu = false;  ///< A hypervisor may give its time to other machines.
+  Strings unread;  ///< The calls that were refused or failed, for settings that the GPU has.
   GPUINFO_JSON(GpuSettings, default_power_limit_watts, clock, memory_clock, performance_level, ecc,
-               default_ecc, virtual_gpu)
+               default_ecc, virtual_gpu, unread)
 };
 
 }  // namespace gpuinfo

@@ -42,6 +42,17 @@ TEST_CASE("a GPU that dies in its turn on the link does not hold up the others")
   CHECK(result(report, "stress.transfer", 1).status == Status::pass);
 }
 
+TEST_CASE("phases that a limit on the process keeps from compiling are a warning") {
+  Machine machine;
+  machine.add_wrapped_pocl("bus=0x10 at=clBuildProgram do=fail after=2");
+  const Report report = machine.shell("ulimit -f 16000; gpuinfo " + kSweep + " --json").report();
+  CHECK(report.verdict() == Verdict::warn);
+  const auto warning = std::ranges::find(report.findings, Severity::warning, &Finding::severity);
+  REQUIRE(warning != report.findings.end());
+  CHECK(warning->id == FindingId::test_skipped);
+  CHECK(contains(join(warning->evidence, " "), "stress.alu: "));
+}
+
 TEST_CASE("a sweep skips a busy GPU, and takes no duration") {
   Machine machine;
   machine.add_wrapped_pocl("bus=0x10");
@@ -63,8 +74,9 @@ TEST_CASE("the CUDA version and the compute capability can be expected") {
   CHECK(finding(machine.report("check --level passive --min-cuda 12.10", 1), "expectation-failed")
             .evidence.at(0) == "it is " + *gpu.cuda_version);
   CHECK(code("--min-capability 10.0") == 1);
-  for (const char* slip : {"--min-capability 90", "--min-capability sm_90", "--min-cuda 12.4.1",
-                           "--min-cuda 12040", "--min-cuda ''"})
+  for (const char* slip :
+       {"--min-capability 90", "--min-capability sm_90", "--min-cuda 12.4.1", "--min-cuda 12040",
+        "--min-cuda 12.99999999999999999999", "--min-cuda ''"})
     CHECK(code(slip) == 2);
   // This driver does not give its settings.
   CHECK(code("--expect-stock") == 1);

@@ -98,7 +98,9 @@ TEST_CASE("a low clock is slow only if something other than the default power li
   SECTION("a laptop") {
     node.lower_clock(0.35, throttle::kPowerCap | GENERATE(as<uint64_t>{}, 0, +throttle::kThermal));
     node.scale("read", 0.6);
-    CHECK(node.report().verdict() == Verdict::pass);
+    node.sensors().temperature_limit_celsius = 100;
+    node.sensors().temperature_celsius = GENERATE(50, 80);
+    CHECK(contains(node.report().summary(), "normal speed"));
   }
   SECTION("a card that stays at its default application clock") {
     node.lower_clock(0.6, 0);
@@ -133,11 +135,26 @@ TEST_CASE("a low clock is slow only if something other than the default power li
   SECTION("a lock") {
     node.lower_clock(0.07, 0);
     CHECK(node.slow().summary.ends_with("7% of normal in compute.fp32, because of locked clocks"));
-    // Without readings under load, two figures do not show one.
+  }
+  SECTION("without readings under load, it takes three figures to show a lock") {
+    node.lower_clock(0.5, 0);
     for (Result& one : node.seen.tests.results) one.details = Json::object();
     CHECK(node.report().verdict() == Verdict::pass);
+    CHECK(contains(node.report().summary(), "the speed of arithmetic and memory was not judged"));
+    CHECK(node.report().notes.at(0).text.ends_with("its clock is low, and nothing shows why."));
     node.seen.tests.results.push_back(node.seen.tests.results.front());
-    CHECK(contains(node.slow().fix.value(), "--reset-gpu-clocks"));
+    CHECK(node.slow().summary.ends_with("because of locked clocks"));
+  }
+  SECTION("nothing excuses a tenth of the clock") {
+    node.lower_clock(0.1, throttle::kPowerCap);
+    node.sensors().power_limit_watts = GENERATE(700, 690, 600);
+    if (GENERATE(false, true)) {
+      node.sensors().throttle_reasons = NoValue{};
+      for (Result& one : node.seen.tests.results) one.details = Json::object();
+    }
+    CHECK(node.slow().summary.ends_with(
+        "10% of normal in compute.fp32, because of a very low clock"));
+    CHECK(node.slow().severity == Severity::error);
   }
 }
 
@@ -158,11 +175,73 @@ TEST_CASE("slow copies name a narrow slot or the wrong NUMA node, and only warn 
   CHECK(node.slow().severity == Severity::warning);
 }
 
-TEST_CASE("a lone GPU in a narrow slot is judged by that slot") {
+TEST_CASE("a lone GPU is judged by its slot, which may have half of its lanes wired") {
+  const auto [lanes, best, sound] =
+      GENERATE(table<int, int, bool>({{4, 4, true}, {8, 16, true}, {4, 16, false}}));
   SweptNode node;
-  node.sensors().link = node.sensors().best_link = PcieLink{5, 4};
-  node.scale("pinned", 0.25);
+  node.sensors().link = PcieLink{5, lanes};
+  node.sensors().best_link = PcieLink{5, best};
+  node.scale("pinned", lanes / 16.0);
+  CHECK(node.report().verdict() == (sound ? Verdict::pass : Verdict::warn));
+}
+
+TEST_CASE("what cannot explain the loss is neither its cause nor an excuse") {
+  SweptNode node;
+  SECTION("a slot") {
+    node.sensors().link = PcieLink{5, 8};
+    node.scale("pinned", 0.01);
+  }
+  SECTION("settings") {
+    node.sensors().settings.clock = {0.99 * kStatedHertz, kStatedHertz};
+    node.sensors().power_limit_watts = 680;
+    node.lower_clock(0.99, GENERATE(as<uint64_t>{}, 2, +throttle::kPowerCap));
+    node.scale("compute", 0.4);
+  }
+  CHECK(node.slow().severity == Severity::error);
+  CHECK(!contains(node.slow().summary, "because"));
+}
+
+TEST_CASE("speed is normal only if all of it was judged") {
+  SweptNode node;
+  for (ApiRoute& route : node.seen.snapshot.devices[0].routes) route.seen.peaks.fp32.reset();
+  node.scale("compute", 0.07);
+  const Report report = node.report();
+  CHECK(contains(report.summary(), "the speed of arithmetic was not judged"));
+  CHECK(check_named(report, "speed", 0).state == CheckState::unknown);
+  CHECK(report.notes.at(0).text.starts_with("Its speed was not judged in arithmetic: neither"));
+}
+
+TEST_CASE("copies are not judged beside a job on another GPU") {
+  SweptNode node(2);
+  node.sensors(1).compute_processes = 1;
+  node.scale("pinned", 0.3);
   CHECK(node.report().verdict() == Verdict::pass);
+  CHECK(contains(check_named(node.report(), "speed", 0).detail, "copies not judged"));
+}
+
+TEST_CASE("a stock GPU is not held to one whose power limit was raised") {
+  SweptNode node(2);
+  node.scale("compute", 1.25, 1);
+  CHECK(node.slow().device == 0);
+  node.sensors(1).power_limit_watts = 900;
+  CHECK(node.report().verdict() == Verdict::pass);
+}
+
+TEST_CASE("no setting passes as stock unless it was read") {
+  SweptNode node;
+  const auto verdict = [&node] {
+    return judge_observation(node.seen, {.level = Level::sweep, .expectations = {.stock = true}})
+        .verdict();
+  };
+  node.sensors().settings.ecc = true;
+  CHECK(verdict() == Verdict::pass);
+  switch (GENERATE(0, 1, 2)) {
+    case 0: node.sensors().settings.unread = {"a call was refused"}; break;
+    case 1: node.sensors().settings.performance_level = "manual"; break;
+    default: node.sensors().power_limit_watts = NoValue{Absence::not_permitted, "refused"};
+  }
+  CHECK(verdict() == Verdict::fail);
+  CHECK(check_named(node.report(), "settings", 0).state == CheckState::unknown);
 }
 
 TEST_CASE("identical GPUs are held closer to each other than to their hardware") {
@@ -186,7 +265,7 @@ TEST_CASE("a GPU that others are using is not judged, and the report says so") {
   const Report report = node.report();
   CHECK(report.verdict() == Verdict::pass);
   CHECK(check_named(report, "speed", 0).state == CheckState::unknown);
-  CHECK(check_named(report, "speed", 1).state == CheckState::pass);
+  CHECK(check_named(report, "speed", 1).detail.starts_with("arithmetic at 99%"));
   CHECK(report.notes.at(0).text.starts_with("Its speed was not judged: "));
   CHECK(contains(report.summary(), "the speed of some GPUs was not judged"));
 }
@@ -215,6 +294,12 @@ TEST_CASE("a phase is judged by its steps, which a held-up host does not slow") 
   phase.metrics["step_operations_per_second"] = 0.6 * kPeakFlops;
   CHECK(contains(node.slow().evidence.at(0),
                  "stress.fp32: 36.0 TFLOP/s is 60% of its units at 2000 MHz"));
+  node.seen.level = Level::quick;
+  CHECK(judge_observation(node.seen, {.level = Level::quick}).verdict() == Verdict::pass);
+  // A short phase that one pause has made long has too few steps for such a rate.
+  node.seen.level = Level::sweep;
+  phase.metrics.erase("step_operations_per_second");
+  CHECK(node.report().verdict() == Verdict::pass);
 }
 
 }  // namespace gpuinfo::test

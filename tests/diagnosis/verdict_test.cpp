@@ -172,10 +172,12 @@ TEST_CASE("a fault outranks a worker that could not be started") {
 TEST_CASE("a GPU is slower than identical ones only if nothing else runs on it") {
   Observation seen = observation_of(node_of(3), {});
   for (Result& one : seen.tests.results)
-    one.metrics = {{"run_seconds", 5}, {"operations_per_second", one.device == 1 ? 8e12 : 10e12}};
-  CHECK(finding(judge_observation(seen, {}), "slow-device").device == 1);
+    one.metrics = {{"run_seconds", 5},
+                   {"step_operations_per_second", one.device == 1 ? 8e12 : 10e12}};
+  seen.level = Level::standard;
+  CHECK(finding(judge_observation(seen, {.level = seen.level}), "slow-device").device == 1);
   seen.snapshot.devices[1].sensors.compute_processes = 1;
-  CHECK(judge_observation(seen, {}).verdict() == Verdict::pass);
+  CHECK(judge_observation(seen, {.level = seen.level}).verdict() == Verdict::pass);
 }
 
 TEST_CASE("a GPU that is still gone from the bus fails, however long ago it went") {

@@ -3,6 +3,7 @@
 //   do=throw|spin|hoard                                      throw; use up CPU time or memory
 //   touch=FILE                                               add a line with the pid to FILE first
 //   after=N                                                  only from its Nth time on
+//   when=FILE                                                only once FILE holds something
 //   CALL=CODE                                                return an error from a call
 #pragma once
 
@@ -49,7 +50,8 @@ inline long number(const std::string& key, long otherwise = 0) {
 /// Whether the fault named by `at` is due in this call.
 inline bool due(const std::string& call) {
   static std::atomic<long> calls = 0;
-  return text("at") == call && calls++ >= number("after");
+  return text("at") == call && calls++ >= number("after") &&
+         (text("when").empty() || std::ifstream(text("when")).peek() != EOF);
 }
 
 inline void misbehave() {

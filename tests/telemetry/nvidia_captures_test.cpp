@@ -233,7 +233,7 @@ TEST_CASE("settings below the defaults are information, and errors where stock i
         "memory clock is 1593 MHz"},
        {"0.ecc=0 default_ecc=1", "ecc-disabled", "neither corrected nor counted"},
        {"0.ecc=0 default_ecc=0 application_clock=1410 default_clock=1095", "", ""},
-       {"application_clock=!30 default_clock=!30", "", ""}}));
+       {"application_clock=!26 default_clock=!26", "", ""}}));
   const Machine machine;
   SKIP_UNLESS(!replay(machine, "h100-80gb-hbm3__590.48.01 idle", changes).empty(), kNoCaptures);
   INFO(changes);
@@ -245,6 +245,16 @@ TEST_CASE("settings below the defaults are information, and errors where stock i
   if (id.empty()) return;
   CHECK(contains(finding(expected, id).evidence.at(0), evidence));
   CHECK(expected.action() == Action::fix_software);
+}
+
+TEST_CASE("a setting that the driver refuses to give is not stock") {
+  const Machine machine;
+  SKIP_UNLESS(!replay(machine, "h100-80gb-hbm3__590.48.01 idle",
+                      GENERATE("0.default_power_limit=!4", "0.ecc=!999"))
+                   .empty(),
+              kNoCaptures);
+  const Report report = machine.report("check --level passive --expect-stock", 1);
+  CHECK(contains(finding(report, "expectation-failed").evidence.at(0), "returned NVML_ERROR_"));
 }
 
 TEST_CASE("every captured NVIDIA machine is read as nvidia-smi read it, and raises no alarm") {

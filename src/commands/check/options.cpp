@@ -13,7 +13,7 @@ namespace {
 std::string parse_major_minor(const std::string& text, const char* example) {
   const Strings parts = split(text, ".");
   if (parts.empty() || parts.size() > 2 || join(parts, ".") != text ||
-      !std::ranges::all_of(parts, all_digits) || parts[0].size() > 2 ||
+      !std::ranges::all_of(parts, all_digits) || parts[0].size() > 2 || parts.back().size() > 2 ||
       (parts.size() == 1 && text >= "30" && text.size() == 2))
     throw UsageError("'" + text + "' is not a version such as " + example);
   return text;

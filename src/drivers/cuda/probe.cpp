@@ -10,24 +10,27 @@
 namespace gpuinfo::cuda {
 namespace {
 
-/// Multiply-adds that a multiprocessor starts each clock, from the CUDA programming guide.
+/// Multiply-adds that a multiprocessor starts each clock, from the CUDA programming guide and
+/// samples. 0 is not known.
 struct Lanes {
   int capability, fp32, fp64, int32;
 };
 constexpr Lanes kLanes[] = {{50, 128, 4},     {52, 128, 4},     {53, 128, 4},     {60, 64, 32},
                             {61, 128, 4},     {62, 128, 4},     {70, 64, 32, 64}, {75, 64, 2, 64},
                             {80, 64, 32, 64}, {86, 128, 2, 64}, {89, 128, 2, 64}, {90, 128, 64, 64},
-                            {100, 128, 64},   {120, 128, 2}};
+                            {72, 64},         {87, 128},        {100, 128, 64},   {101, 128},
+                            {103, 128},       {107, 128},       {110, 128},       {120, 128, 2},
+                            {121, 128}};
 
 Peaks find_peaks(const Driver& driver, int device, std::optional<int> capability) {
   const auto ask = [&](int which) {
     return static_cast<double>(driver.attribute(device, which).value_or(0));
   };
   const auto known = [](double rate) { return rate > 0 ? std::optional(rate) : std::nullopt; };
-  Peaks peaks{.memory_bytes = known(2e3 * ask(kMemoryClockRate) * ask(kBusWidth) / 8)};
+  Peaks peaks{.memory_bytes = known(2e3 * ask(kMemoryClockRate) * ask(kBusWidth) / 8),
+              .clock_hertz = known(1e3 * ask(kClockRate))};
   const auto* lanes = std::ranges::find(kLanes, capability.value_or(0), &Lanes::capability);
   if (lanes == std::end(kLanes)) return peaks;
-  peaks.clock_hertz = known(1e3 * ask(kClockRate));
   const double per_lane = 2 * peaks.clock_hertz.value_or(0) * ask(kMultiprocessors);
   peaks.fp32 = known(per_lane * lanes->fp32);
   peaks.fp64 = known(per_lane * lanes->fp64);

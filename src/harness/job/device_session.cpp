@@ -22,6 +22,7 @@ void mark_skipped(Result& result, const Unsupported& unsupported) {
   result.status = Status::skipped;
   result.reason = unsupported.reason;
   result.out_of_memory = unsupported.out_of_memory;
+  if (unsupported.obstructed) result.details["obstructed"] = true;
 }
 
 void run_session(const Target& target, const std::string& test, Channel& channel,
@@ -168,7 +169,7 @@ std::optional<Unsupported> DeviceSession::excuse_for(const CallFailure& failure)
     return Unsupported{"another process holds it exclusively: " + failure.describe()};
   if (const auto limit =
           is_compilation(failure) ? find_compiler_obstruction(failure.log) : std::nullopt)
-    return Unsupported{*limit};
+    return Unsupported{.reason = *limit, .obstructed = true};
   if (is_open() && is_device_full(failure, target_, capabilities().memory_bytes))
     return no_room(": " + failure.describe());
   return std::nullopt;

@@ -107,20 +107,27 @@ void read_counters(Gpu& gpu, Sensors& sensors) {
 
 GpuSettings read_settings(Gpu& gpu) {
   const Driver& nv = gpu.driver;
+  GpuSettings settings;
+  const auto noted = [&](std::optional<unsigned> answer) {
+    if (!answer && gpu.absence().why != Absence::unsupported)
+      settings.unread.push_back(gpu.absence().detail);
+    return answer;
+  };
   const auto clock = [&](int which) -> std::optional<ApplicationClock> {
-    const auto set = gpu.get(nv.nvmlDeviceGetApplicationsClock, which),
-               usual =
-                   set ? gpu.get(nv.nvmlDeviceGetDefaultApplicationsClock, which) : std::nullopt;
+    const auto set = noted(gpu.get(nv.nvmlDeviceGetApplicationsClock, which)),
+               usual = set ? noted(gpu.get(nv.nvmlDeviceGetDefaultApplicationsClock, which))
+                           : std::nullopt;
     if (!usual) return std::nullopt;
     return ApplicationClock{*set * 1e6, *usual * 1e6};
   };
-  return {.default_power_limit_watts =
-              gpu.reading<double>(gpu.get(nv.nvmlDeviceGetPowerManagementDefaultLimit), 1e-3).value,
-          .clock = clock(kGraphicsClock),
-          .memory_clock = clock(kMemoryClock),
-          .ecc = gpu.reading<bool>(gpu.one_of<2>(nv.nvmlDeviceGetEccMode, 0)).value,
-          .default_ecc = gpu.reading<bool>(gpu.get(nv.nvmlDeviceGetDefaultEccMode)).value,
-          .virtual_gpu = gpu.get(nv.nvmlDeviceGetVirtualizationMode) == kVirtualGpu};
+  settings.default_power_limit_watts =
+      gpu.reading<double>(noted(gpu.get(nv.nvmlDeviceGetPowerManagementDefaultLimit)), 1e-3).value;
+  settings.clock = clock(kGraphicsClock);
+  settings.memory_clock = clock(kMemoryClock);
+  settings.ecc = gpu.reading<bool>(noted(gpu.one_of<2>(nv.nvmlDeviceGetEccMode, 0))).value;
+  settings.default_ecc = gpu.reading<bool>(gpu.get(nv.nvmlDeviceGetDefaultEccMode)).value;
+  settings.virtual_gpu = gpu.get(nv.nvmlDeviceGetVirtualizationMode) == kVirtualGpu;
+  return settings;
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ Phase phase_of_loads(const std::string& name, double weight, const LoadMaker& ma
             if (phase.options.sweep) return run_on_every_multiprocessor(phase, make(phase.session));
             SteadyLoad load(phase, make(phase.session));
             phase.repeat(load.cycle(), [&] { load.step(); });
-            load.drain();
+            load.finish();
           }};
 }
 

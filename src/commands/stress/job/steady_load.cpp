@@ -25,6 +25,24 @@ void record_proof(PhaseRun& phase, const LoadRun& run, size_t multiprocessors) {
                            {"multiprocessors", phase.session.capabilities().units}});
 }
 
+/// The driver chooses where groups run, so it may take several launches to reach them all.
+constexpr int kMostLaunches = 10;
+
+/// 0 where a kernel cannot tell which one it is on.
+size_t multiprocessors_of(const PhaseRun& phase) {
+  const Capabilities& claims = phase.session.capabilities();
+  return claims.compute_capability > 0 ? claims.units : 0;
+}
+
+void warn_if_some_were_missed(PhaseRun& phase, size_t reached) {
+  const size_t wanted = multiprocessors_of(phase);
+  if (reached < wanted && phase.result.status != Status::fail)
+    phase.session.add_finding({.id = FindingId::test_skipped,
+                               .severity = Severity::warning,
+                               .summary = phase.result.key + " did not reach every multiprocessor",
+                               .evidence = {fmt::format("it ran on {} of {}", reached, wanted)}});
+}
+
 }  // namespace
 
 SteadyLoad::SteadyLoad(PhaseRun& phase, const std::vector<Load>& loads)
@@ -52,8 +70,20 @@ void SteadyLoad::drain() {
   for (size_t i = 0; i < runs_.size(); ++i)
     seen[i % loads_].insert(runs_[i].multiprocessors_seen().begin(),
                             runs_[i].multiprocessors_seen().end());
-  record_proof(phase_, runs_.front(),
-               std::ranges::min(seen, {}, [](const auto& one) { return one.size(); }).size());
+  reached_ = std::ranges::min(seen, {}, [](const auto& one) { return one.size(); }).size();
+  record_proof(phase_, runs_.front(), reached_);
+}
+
+void SteadyLoad::finish() {
+  drain();
+  for (int more = 0; more < kMostLaunches && reached_ < multiprocessors_of(phase_) &&
+                     phase_.result.status != Status::fail;
+       ++more) {
+    phase_.session.check_in();
+    for (int i = 0; i < cycle(); ++i) step();
+    drain();
+  }
+  warn_if_some_were_missed(phase_, reached_);
 }
 
 void SteadyLoad::verify_oldest() {
@@ -63,12 +93,9 @@ void SteadyLoad::verify_oldest() {
 }
 
 void run_on_every_multiprocessor(PhaseRun& phase, const std::vector<Load>& loads) {
-  // Enough that every lane meets many problems. The driver chooses where groups run, so it may take
-  // more than one launch to reach every multiprocessor.
+  // Enough that every lane meets many problems.
   constexpr double kLaunchSeconds = 0.004, kMostRounds = 256;
-  constexpr int kMostLaunches = 10;
-  const Capabilities& claims = phase.session.capabilities();
-  const size_t wanted = claims.compute_capability > 0 ? claims.units : 0;
+  const size_t wanted = multiprocessors_of(phase);
   describe_loads(loads, phase.result);
   phase.has_rate = false;
   size_t fewest = wanted;
@@ -88,11 +115,7 @@ void run_on_every_multiprocessor(PhaseRun& phase, const std::vector<Load>& loads
     fewest = std::min(fewest, seen.size());
     record_proof(phase, run, fewest);
   }
-  if (fewest < wanted && phase.result.status != Status::fail)
-    phase.session.add_finding({.id = FindingId::test_skipped,
-                               .severity = Severity::warning,
-                               .summary = phase.result.key + " did not reach every multiprocessor",
-                               .evidence = {fmt::format("it ran on {} of {}", fewest, wanted)}});
+  warn_if_some_were_missed(phase, fewest);
 }
 
 }  // namespace gpuinfo

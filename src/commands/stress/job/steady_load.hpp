@@ -18,6 +18,8 @@ class SteadyLoad {
   int cycle() const { return static_cast<int>(runs_.size()); }
   void step();
   void drain();
+  /// Drains, and goes on for a little if some multiprocessor has not had its turn.
+  void finish();
 
  private:
   void verify_oldest();
@@ -27,7 +29,7 @@ class SteadyLoad {
   std::deque<LoadRun> runs_;
   std::vector<uint32_t> rounds_;
   std::deque<LoadRun*> in_flight_;
-  size_t steps_ = 0;
+  size_t steps_ = 0, reached_ = 0;
 };
 
 void run_on_every_multiprocessor(PhaseRun& phase, const std::vector<Load>& loads);

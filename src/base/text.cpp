@@ -135,6 +135,19 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string printable_json(std::string_view json) {
+  std::string result;
+  while (!json.empty()) {
+    const char32_t code = take_code_point(json);
+    if (code > ' ' && is_control(code)) {
+      result += fmt::format("\\u{:04x}", static_cast<uint32_t>(code));
+    } else {
+      append_code_point(result, code);
+    }
+  }
+  return result;
+}
+
 std::string shell_quote(std::string_view text) {
   const bool plain = !text.empty() && std::ranges::all_of(text, [](char c) {
     return std::isalnum(static_cast<unsigned char>(c)) || contains("_-+=:,./@%", {&c, 1});

@@ -48,6 +48,8 @@ std::string driver_text(std::string_view bytes);
 
 /// One line that is safe on a terminal: control characters are spelled out.
 std::string printable(std::string_view text);
+/// The same JSON, with escapes for the control characters that JSON itself lets stand.
+std::string printable_json(std::string_view json);
 
 /// One shell word that stands for exactly `text`.
 std::string shell_quote(std::string_view text);

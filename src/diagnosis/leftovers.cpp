@@ -17,7 +17,8 @@ Finding leftover_finding(const PhysicalDevice& known, const std::string& summary
   finding.fix = fmt::format(
       "End what is left on it. As root and outside any container, this shows every process:\n"
       "gpuinfo top --once -d {}",
-      shell_quote(known.device.uuid.value_or(std::to_string(known.device.index))));
+      shell_quote(known.device.uuid.value_or(known.index() ? std::to_string(known.device.index)
+                                                           : known.sysfs_address())));
   return finding;
 }
 
@@ -56,6 +57,19 @@ std::vector<Finding> leftovers(const Expectations& expectations, const Scope& sc
       findings.push_back(
           leftover_finding(*known, "Expected " + amount + " of free memory, but " + *lack));
     }
+  }
+  return findings;
+}
+
+std::vector<Finding> unlisted_leftovers(const Snapshot& snapshot, const Selection& selection) {
+  std::vector<Finding> findings;
+  for (const PhysicalDevice& known : snapshot.unlisted) {
+    const auto who = who_computes(known.sensors);
+    if (!who || !selection.allows(known.device) ||
+        (known.visibility == Visibility::hidden && known.hidden_by != HiddenBy::display))
+      continue;
+    findings.push_back(leftover_finding(known, "Not idle: it is used by " + *who));
+    findings.back().pci_address = known.device.pci_address;
   }
   return findings;
 }

@@ -106,7 +106,13 @@ std::vector<Note> doctor_remarks(const Snapshot& snapshot) {
 
 void add_health_warnings(const Snapshot& snapshot, const Scope& scope, Report& report) {
   const bool nvml_failed = snapshot.nvml().failure || snapshot.nvml().outcome.failed();
-  for (Finding& finding : hardware_findings(snapshot, scope)) {
+  std::vector<Finding> findings = hardware_findings(snapshot, scope);
+  // All become warnings, so only their order still tells which is a GPU's gravest.
+  std::ranges::stable_sort(findings, [](const Finding& one, const Finding& other) {
+    return std::tie(one.device, other.severity, other.action) <
+           std::tie(other.device, one.severity, one.action);
+  });
+  for (Finding& finding : findings) {
     const auto said = [&finding](const Finding& other) {
       return other.id == finding.id && other.device && other.device == finding.device &&
              (other.id == FindingId::gpu_lost || other.summary == finding.summary);

@@ -11,6 +11,7 @@
 #include "diagnosis/policy.hpp"
 #include "snapshot/error_codes.hpp"
 #include "snapshot/occupancy.hpp"
+#include "snapshot/visible_devices.hpp"
 
 namespace gpuinfo {
 namespace {
@@ -38,9 +39,27 @@ std::optional<Finding> worst_fault_of(const PhysicalDevice& known,
   return worst;
 }
 
-std::optional<std::string> why_not_picked(const PickCandidate& gpu, const PickPolicy& policy) {
-  const PhysicalDevice& known = *gpu.known;
+/// Under MIG, CUDA shows one device, and so cannot tell which others the variable allows.
+bool may_be_hidden(const Snapshot& snapshot, const PhysicalDevice& known) {
+  const auto visible = read_visible_devices(snapshot);
+  return known.hidden_by == HiddenBy::mig && visible && !is_unambiguous(*visible, snapshot);
+}
+
+/// What no waiting changes.
+std::optional<std::string> why_never_picked(const Snapshot& snapshot, const PhysicalDevice& known,
+                                            const PickPolicy& policy) {
   if (known.hidden_by == HiddenBy::variable) return known.why_unusable();
+  if (may_be_hidden(snapshot, known))
+    return "the indices in CUDA_VISIBLE_DEVICES may not include it";
+  if (known.device.parent && policy.count > 1)
+    return "CUDA shows a process one MIG instance at a time";
+  return std::nullopt;
+}
+
+std::optional<std::string> why_not_picked(const Snapshot& snapshot, const PickCandidate& gpu,
+                                          const PickPolicy& policy) {
+  const PhysicalDevice& known = *gpu.known;
+  if (auto reason = why_never_picked(snapshot, known, policy)) return reason;
   if (gpu.fault && (rules_out(*gpu.fault) || policy.strict))
     return fmt::format("it has the fault {}: {}", gpu.fault->name(), gpu.fault->summary);
   if (known.has_mig_enabled()) return "MIG is on, and it has no instance";
@@ -48,8 +67,6 @@ std::optional<std::string> why_not_picked(const PickCandidate& gpu, const PickPo
     return "CUDA does not reach it";
   const auto mode = known.sensors.compute_mode.value;
   if (mode == nvml::kProhibitedMode) return "its compute mode prohibits all work";
-  if (known.device.parent && policy.count > 1)
-    return "CUDA shows a process one MIG instance at a time";
   if (gpu.use.state != UseState::idle && mode == nvml::kExclusiveMode)
     return "it is in exclusive mode, and " + gpu.use.reason;
   if (policy.min_free) return lack_of_room(known.sensors, *policy.min_free);
@@ -67,6 +84,15 @@ auto pick_order(const PickCandidate& gpu) {
 
 }  // namespace
 
+bool could_be_met(const Snapshot& snapshot, const PickPolicy& policy) {
+  const auto could_do = [&](const PhysicalDevice* known) {
+    return known->has_nvidia_driver() && !why_never_picked(snapshot, *known, policy) &&
+           known->device.memory_bytes >= policy.min_free.value_or(MemorySize{}).bytes;
+  };
+  return std::ranges::count_if(scope_of(snapshot, policy.selection).selected, could_do) >=
+         policy.count;
+}
+
 Report pick_gpus(const Snapshot& snapshot, const PickPolicy& policy) {
   Report report;
   report.untested_reason = snapshot.incomplete;
@@ -79,7 +105,7 @@ Report pick_gpus(const Snapshot& snapshot, const PickPolicy& policy) {
   for (const PhysicalDevice* known : scope.selected) {
     if (!known->device.is_gpu()) continue;
     const PickCandidate gpu{known, occupancy_of(known->sensors), worst_fault_of(*known, faults)};
-    if (const auto reason = why_not_picked(gpu, policy)) {
+    if (const auto reason = why_not_picked(snapshot, gpu, policy)) {
       report.notes.push_back({fmt::format("GPU {}: {}.", known->device.index, *reason)});
     } else {
       fit.push_back(gpu);

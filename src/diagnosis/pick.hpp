@@ -16,4 +16,7 @@ struct PickPolicy {
 /// none, and its notes say why each of the others was left out.
 Report pick_gpus(const Snapshot& snapshot, const PickPolicy& policy);
 
+/// Whether so many GPUs are there at all, so that waiting can help.
+bool could_be_met(const Snapshot& snapshot, const PickPolicy& policy);
+
 }  // namespace gpuinfo

@@ -75,6 +75,15 @@ std::optional<std::string> remark_on_processes(const PhysicalDevice& known, cons
   return describe_unseen_use(known.sensors);
 }
 
+/// A GPU that no API lists can be selected too, by its address.
+bool has_unmatched_selector(const Selection& selection, const Snapshot& snapshot) {
+  return std::ranges::any_of(selection.selectors, [&snapshot](const Selector& selector) {
+    return std::ranges::none_of(snapshot.all_devices(), [&selector](const PhysicalDevice* known) {
+      return Selection{{selector}}.allows(known->device);
+    });
+  });
+}
+
 }  // namespace
 
 Report usage_report(const UsageSample& sample, const Selection& selection) {
@@ -104,6 +113,8 @@ Report usage_report(const UsageSample& sample, const Selection& selection) {
     }
   }
   add_health_warnings(snapshot, answering, report);
+  if (!sample.numbered)
+    report.notes.push_back({"CUDA or OpenCL has not answered yet, so the indices may change."});
 
   const auto count = [&report](UseState state) {
     return std::ranges::count_if(report.devices, [state](const Device& device) {
@@ -113,7 +124,7 @@ Report usage_report(const UsageSample& sample, const Selection& selection) {
   report.coverage = fmt::format("{} idle, {} busy", count(UseState::idle), count(UseState::busy));
   if (snapshot.incomplete) {
     report.untested_reason = snapshot.incomplete;
-  } else if (report.devices.empty()) {
+  } else if (report.devices.empty() || has_unmatched_selector(selection, snapshot)) {
     const bool selected = !selection.selectors.empty() && snapshot.lists_gpu();
     report.untested_reason =
         selected ? selection.why_nothing_matches(snapshot).value_or("no GPU is selected")

@@ -9,6 +9,7 @@ namespace {
 std::optional<std::string> container_named(const std::string& name, const std::string& above) {
   constexpr size_t kIdLength = 64, kShortId = 12;
   if (name.starts_with("lxc.payload.")) return "lxc:" + name.substr(name.find('.', 4) + 1);
+  if (above == "lxc") return "lxc:" + name;
   const std::string stem = name.substr(0, name.find('.'));
   if (stem.size() < kIdLength) return std::nullopt;
   const std::string id = stem.substr(stem.size() - kIdLength),
@@ -38,13 +39,16 @@ std::optional<std::string> pod_named(const std::string& name) {
 CgroupOwner parse_cgroups(std::string_view text) {
   CgroupOwner owner;
   for (const std::string& line : split(text, "\n")) {
+    // From inside a cgroup namespace, the start of another's path is left out.
+    const bool cut = contains(line, ":/../");
     std::string above;
     for (const std::string& name : split(line, "/")) {
-      if (contains(line, "slurm") && name.starts_with("job_") && all_digits(name.substr(4)))
+      if ((cut || contains(line, "slurm")) && name.starts_with("job_") &&
+          all_digits(name.substr(4)))
         owner.slurm_job = name.substr(4);
       // The outermost is the one that the host's tools know.
       if (!owner.container) owner.container = container_named(name, above);
-      if (!owner.pod_uid && contains(line, "kubepods")) owner.pod_uid = pod_named(name);
+      if (!owner.pod_uid && (cut || contains(line, "kubepods"))) owner.pod_uid = pod_named(name);
       above = name;
     }
   }

@@ -41,8 +41,11 @@ SysfsRequest sysfs_request(Snapshot snapshot, Detail detail) {
     const std::string address = known->sysfs_address();
     // A list needs nothing of NVIDIA's GPUs that NVML does not give.
     const bool wanted = detail > Detail::identity || !known->has_nvidia_driver();
-    if (wanted && known->hidden_by != HiddenBy::display && !address.empty() &&
-        is_folder(system_path(pci_folder(address))))
+    // HIP can compute on one that has no OpenCL driver.
+    const bool may_compute =
+        known->hidden_by != HiddenBy::display ||
+        (detail == Detail::health && !snapshot.system.kfd_nodes_at(address).empty());
+    if (wanted && may_compute && !address.empty() && is_folder(system_path(pci_folder(address))))
       addresses.insert(address);
     if (known->has_nvidia_driver()) of_nvidia.push_back(address);
   }

@@ -5,7 +5,6 @@
 
 #include "host/files.hpp"
 #include "host/system.hpp"
-#include "inventory/collect.hpp"
 #include "inventory/join.hpp"
 #include "inventory/probe_worker.hpp"
 
@@ -119,6 +118,7 @@ bool UsageMonitor::run_until(const std::function<bool()>& done,
   bool stopped = false, over = false;
   const auto tick = [&] {
     discount_pause();
+    if (listing_ && listing_->advance()) take_listing();
     stopped = supervisor_.supervision().cut_short() || !go_on();
     for (auto& [name, source] : sources_) {
       if (stopped || !source.retry || Clock::now() < *source.retry) continue;
@@ -128,7 +128,7 @@ bool UsageMonitor::run_until(const std::function<bool()>& done,
     return over = stopped || done();
   };
   while (!tick()) {
-    supervisor_.forget_ended_workers();
+    if (!listing_) supervisor_.forget_ended_workers();
     supervisor_.run_until(tick);
     if (over) break;
     std::this_thread::sleep_for(Seconds(0.05));  // No worker is left to wait on.
@@ -148,10 +148,33 @@ bool UsageMonitor::wait_for_first_readings(const std::function<bool()>& go_on) {
           supervision.progress(
               {{"libnvidia-ml.so.1", std::nullopt,
                 "waiting for an answer, up to " + format_seconds(supervision.timeout_seconds)}});
-        return !nvml_starting_ && (std::ranges::all_of(sources_, settled) ||
+        return !nvml_starting_ && ((!listing_ && std::ranges::all_of(sources_, settled)) ||
                                    seconds_since(last_first_answer_) > kStaleSeconds);
       },
       go_on);
+}
+
+/// One that hangs before it is named would otherwise come last, and shift the others' indices.
+/// NVML counts in the order of the bus.
+void UsageMonitor::place_unnamed_gpus() {
+  Strings addresses;
+  for (const PciGpu& gpu : snapshot_.system.gpus) {
+    if (gpu.vendor == Vendor::nvidia && gpu.has_compute_module()) addresses.push_back(gpu.address);
+  }
+  std::ranges::sort(addresses);
+  for (auto& [ordinal, usage] : nvml_) {
+    if (addresses.size() == nvml_.size() && usage.devices.size() == 1 &&
+        !usage.devices.front().pci_address && !usage.devices.front().failure)
+      usage.devices.front().pci_address = addresses.at(ordinal);
+  }
+}
+
+void UsageMonitor::take_listing() {
+  Snapshot listed = listing_->finish();
+  listing_.reset();
+  listed.probes.nvml = snapshot_.nvml();
+  snapshot_.probes = listed.probes;
+  snapshot_.incomplete = listed.incomplete;
 }
 
 /// Only OpenCL can tell which of the other GPUs have an index, and so what every index is.
@@ -163,10 +186,8 @@ void UsageMonitor::add_other_gpus() {
   const DriverProbe& nvml = snapshot_.nvml();
   const bool nvml_suffices = !nvml_.empty() && files.addresses.empty() && !options_.asks_every_api;
   if (!nvml_suffices && nvml.outcome.kind != WorkerOutcome::Kind::hung && !snapshot_.incomplete) {
-    Snapshot listed = take_snapshot(supervisor_.supervision(), {.reads_sensors = false});
-    listed.probes.nvml = nvml;
-    snapshot_.probes = listed.probes;
-    snapshot_.incomplete = listed.incomplete;
+    listing_.emplace(supervisor_, CollectOptions{.reads_sensors = false}).start_opencl();
+    if (!options_.starts_unnumbered || files.addresses.empty()) take_listing();
   }
   if (files.addresses.empty()) return;
   for (const std::string& address : files.addresses)
@@ -182,6 +203,7 @@ bool UsageMonitor::wait(const std::function<bool()>& go_on) {
     snapshot_.system = read_system();
     read_pci_bus(snapshot_.system);
     if (!wait_for_first_readings(go_on)) return false;
+    place_unnamed_gpus();
     add_other_gpus();
     return wait_for_first_readings(go_on);
   }
@@ -192,14 +214,16 @@ bool UsageMonitor::wait(const std::function<bool()>& go_on) {
   };
   return run_until(
       [&] {
-        return Clock::now() >= due_ &&
-               (std::ranges::none_of(sources_, awaited) || seconds_since(due_) > kLateSeconds);
+        // Figures from a whole long interval ago are waited for until they count as stale.
+        const bool late =
+            options_.interval_seconds < kStaleSeconds && seconds_since(due_) > kLateSeconds;
+        return Clock::now() >= due_ && (std::ranges::none_of(sources_, awaited) || late);
       },
       go_on);
 }
 
 UsageSample UsageMonitor::sample() const {
-  UsageSample sample{snapshot_};
+  UsageSample sample{.snapshot = snapshot_, .numbered = !listing_};
   for (const auto& [ordinal, usage] : nvml_) {
     std::ranges::copy(usage.devices, std::back_inserter(sample.snapshot.probes.nvml.devices));
     sample.activity.insert(usage.activity.begin(), usage.activity.end());

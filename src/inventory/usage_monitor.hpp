@@ -1,5 +1,6 @@
 #pragma once
 
+#include "inventory/collect.hpp"
 #include "inventory/usage_protocol.hpp"
 #include "process/supervisor.hpp"
 #include "snapshot/usage_sample.hpp"
@@ -8,8 +9,9 @@ namespace gpuinfo {
 
 struct UsageOptions {
   double interval_seconds = 1;
-  bool activity = false;        ///< See UsageRequest.
-  bool asks_every_api = false;  ///< Even where NVML knows every GPU.
+  bool activity = false;           ///< See UsageRequest.
+  bool asks_every_api = false;     ///< Even where NVML knows every GPU.
+  bool starts_unnumbered = false;  ///< Gives samples while a slow API has yet to fix the indices.
 };
 
 /// Reads every GPU at an interval through workers, and makes no context. A GPU whose driver hangs
@@ -40,13 +42,16 @@ class UsageMonitor {
   void discount_pause();
   bool run_until(const std::function<bool()>& done, const std::function<bool()>& go_on);
   bool wait_for_first_readings(const std::function<bool()>& go_on);
+  void place_unnamed_gpus();
   void add_other_gpus();
+  void take_listing();
   bool is_stale(const Source& source) const;
 
   Supervisor supervisor_;
   UsageOptions options_;
   UsageRequest request_;
   Snapshot snapshot_;
+  std::optional<Collector> listing_;  ///< Of CUDA and OpenCL, until they have answered.
   std::map<int, NvmlUsage> nvml_;
   std::map<std::string, Source> sources_;
   bool nvml_starting_ = true, begun_ = false;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "report/xid_catalog.hpp"
 #include "snapshot/visible_devices.hpp"
@@ -28,15 +27,6 @@ bool cuda_has_all(const Snapshot& snapshot, const VisibleDevices& visible) {
   return reached >= std::ssize(visible.entries);
 }
 
-/// CUDA puts the fastest GPU first, so its indices are NVML's only among equals or on request.
-bool indices_are_nvmls(const Snapshot& snapshot) {
-  std::set<std::optional<std::string>> names;
-  for (const ApiDevice& seen : snapshot.nvml().devices) {
-    if (!seen.instance && !seen.failure) names.insert(seen.name);
-  }
-  return names.size() <= 1 || snapshot.system.variable("CUDA_DEVICE_ORDER") == "PCI_BUS_ID";
-}
-
 bool variable_hides(const Snapshot& snapshot, const PhysicalDevice& known) {
   const auto visible = read_visible_devices(snapshot);
   const ApiRoute* nvml = known.find(Api::nvml);
@@ -44,7 +34,7 @@ bool variable_hides(const Snapshot& snapshot, const PhysicalDevice& known) {
   const bool named = std::ranges::any_of(visible->entries, [&](const std::string& entry) {
     return names_device(entry, nvml->seen, snapshot.nvml());
   });
-  if (indices_are_nvmls(snapshot) || std::ranges::none_of(visible->entries, all_digits)) {
+  if (is_unambiguous(*visible, snapshot)) {
     // A whole GPU that is named by its index may have been taken for another, which CUDA shows.
     if (!named || known.device.parent || known.has_mig_enabled()) return !named;
   }

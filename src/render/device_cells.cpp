@@ -26,13 +26,10 @@ std::string percentage(std::optional<double> ratio) {
 }
 
 Cell fault_mark(const Report& report, const Device& device) {
-  const Finding* gravest = nullptr;
-  for (const Finding& finding : report.findings) {
-    if (is_about(finding, device) && finding.severity != Severity::info &&
-        (!gravest || finding.action > gravest->action))
-      gravest = &finding;
-  }
-  return gravest ? Cell("! " + gravest->name(), Tone::bad) : Cell();
+  const auto gravest = std::ranges::find_if(report.findings, [&device](const Finding& finding) {
+    return is_about(finding, device) && finding.severity != Severity::info;
+  });
+  return gravest == report.findings.end() ? Cell() : Cell("! " + gravest->name(), Tone::bad);
 }
 
 Strings driver_titles(const Report& report) {

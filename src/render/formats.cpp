@@ -18,7 +18,7 @@ std::string render(const Report& report, Format format, const CommandView& comma
                    const View& view) {
   switch (format) {
     case Format::table: return render_table(report, command, view);
-    case Format::json: return dump(report, view.quiet ? -1 : 2) + "\n";
+    case Format::json: return printable_json(dump(report, view.quiet ? -1 : 2)) + "\n";
     case Format::csv: return render_csv(command.records(report, view), view);
     case Format::junit: return render_junit(report);
     case Format::prometheus: return render_prometheus(report);

@@ -27,9 +27,9 @@ uint64_t bytes_held_by(const std::vector<GpuProcess>& processes) {
 std::optional<std::string> unexplained_memory(const Sensors& sensors) {
   const uint64_t used = sensors.memory_used_bytes.value.value_or(0),
                  total = used + sensors.memory_free_bytes.value.value_or(0);
-  // A driver's own tables grow with the card, and stay below the size of a context on it.
-  const uint64_t usual =
-      std::max(64 * kMiB, total / 200) + (sensors.drives_display.value.value_or(false) ? kGiB : 0);
+  // A driver's own tables grow with the card, and stay below the 524 MiB of an H100's context.
+  const uint64_t usual = std::clamp(total / 200, 64 * kMiB, 400 * kMiB) +
+                         (sensors.drives_display.value.value_or(false) ? kGiB : 0);
   const uint64_t held = bytes_held_by(sensors.processes.value.value_or(ProcessList{}).seen);
   if (used <= held + usual) return std::nullopt;
   return format_bytes(static_cast<double>(used - held));
@@ -50,7 +50,9 @@ std::optional<std::string> who_computes(const Sensors& sensors) {
     return fmt::format("{} that cannot be named", *count == 1 ? "a process" : "processes");
   const auto memory = unexplained_memory(sensors);
   const bool sees_all = sensors.processes.value && sensors.processes.value->complete;
-  if (sees_all || !memory || sensors.utilization_ratio.value < kWorkingRatio) return std::nullopt;
+  // A desktop that is out of sight works a little too.
+  const double working = sensors.drives_display.value.value_or(false) ? kWorkingRatio : 0.01;
+  if (sees_all || !memory || sensors.utilization_ratio.value < working) return std::nullopt;
   return fmt::format("processes that cannot be seen from here ({}, {:.0f}% utilisation)", *memory,
                      *sensors.utilization_ratio.value * 100);
 }

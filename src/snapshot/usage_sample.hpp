@@ -16,6 +16,7 @@ struct UsageSample {
   Snapshot snapshot;
   std::map<std::string, GpuActivity> activity;  ///< By NVML's id.
   std::map<std::string, Silence> silences;      ///< By source_of().
+  bool numbered = true;                         ///< False until CUDA and OpenCL have answered.
 
   /// Where a device's readings come from: "nvml:0" for that GPU and its instances, or an address.
   static std::string source_of(const PhysicalDevice& known) {

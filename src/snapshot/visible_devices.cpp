@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 namespace gpuinfo {
 
@@ -17,6 +18,15 @@ bool names_device(const std::string& entry, const ApiDevice& device, const Drive
     position += gpu.ordinal < device.ordinal ? 1 : 0;
   }
   return has_uuid(device) || parse_integer<int>(entry) == position;
+}
+
+bool is_unambiguous(const VisibleDevices& visible, const Snapshot& snapshot) {
+  std::set<std::optional<std::string>> names;
+  for (const ApiDevice& seen : snapshot.nvml().devices) {
+    if (!seen.instance && !seen.failure) names.insert(seen.name);
+  }
+  return names.size() <= 1 || snapshot.system.variable("CUDA_DEVICE_ORDER") == "PCI_BUS_ID" ||
+         std::ranges::none_of(visible.entries, all_digits);
 }
 
 std::optional<VisibleDevices> read_visible_devices(const Snapshot& snapshot) {

@@ -4,6 +4,7 @@
 // G.I.NAME one of its MIG instance I.
 //   processes=N                       that many compute, from pid 4000000 on
 //   compute=PID:MIB[:PERCENT],...     these do; graphics= is the same. @FILE reads the list anew
+//   name=, nameless=G                 the model; GPU G hangs when it is asked for it
 //   sm=, tensor=, dram=               percentages of GPM, which is not supported without `sm`
 #include <cstring>
 #include <list>
@@ -101,8 +102,9 @@ int nvmlSystemGetDriverVersion(char* text, unsigned room) {
 int nvmlDeviceGetCount_v2(unsigned* count) {
   return *count = static_cast<unsigned>(fake::whole_gpus().size()), 0;
 }
-int nvmlDeviceGetName(Gpu*, char* text, unsigned room) {
-  return fake::copy_text(fake::text("name", "Fake GPU"), text, room);
+int nvmlDeviceGetName(Gpu* gpu, char* text, unsigned room) {
+  while (gpu->number == fake::number("nameless", -1)) pause();
+  return fake::copy_text(fake::text(own_key(gpu, "name"), "Fake GPU"), text, room);
 }
 int nvmlDeviceGetMinorNumber(Gpu* gpu, unsigned* minor) { return *minor = gpu->number, 0; }
 int nvmlDeviceGetTemperature(Gpu* gpu, int, unsigned* value) {

@@ -26,6 +26,8 @@ TEST_CASE("a GPU is idle only if its processes and its memory both say so", "[to
   // The driver scrubs the memory when it starts, and the figure trails a job that has ended.
   CHECK(state_of(0, [](Sensors& sensors) { sensors.utilization_ratio = 1.0; }) == idle);
   CHECK(state_of(520 * kMiB) == busy);
+  CHECK(state_of(520 * kMiB, [](Sensors& sensors) { sensors.memory_free_bytes = 288 * kGiB; }) ==
+        busy);
   CHECK(state_of(520 * kMiB, [](Sensors& sensors) { sensors.drives_display = true; }) == idle);
   CHECK(state_of(600 * kMiB, drawing(600 * kMiB, 0.1)) == idle);
   CHECK(state_of(600 * kMiB, drawing(600 * kMiB, 0.9)) == busy);
@@ -100,8 +102,8 @@ TEST_CASE("a GPU of any vendor that others compute on is skipped, and they are n
     add_process(machine, {});
   }
   SECTION("NVIDIA, from inside a container") {
-    machine.install("fake_nvml", "libnvidia-ml.so.1", "bus=3 used=0x80000000 utilization=98");
-    named = "processes that cannot be seen from here (2 GiB, 98% utilisation)";
+    machine.install("fake_nvml", "libnvidia-ml.so.1", "bus=3 used=0x80000000 utilization=12");
+    named = "processes that cannot be seen from here (2 GiB, 12% utilisation)";
   }
   SECTION("AMD") {
     add_drm_gpu(machine, "amdgpu");
@@ -122,6 +124,26 @@ TEST_CASE("a GPU of any vendor that others compute on is skipped, and they are n
     CHECK(contains(machine.report(command, 3).untested_reason.value(), named + "; --force"));
   machine.report("check --level standard --save-snapshot s.json", 3);
   CHECK_FALSE(contains(machine.read("s.json"), "python, root"));
+}
+
+TEST_CASE("a ROCm job is seen on a GPU that no API lists, and is not idle in a container",
+          "[top]") {
+  const Machine machine;
+  machine.add_nvidia("");
+  add_drm_gpu(machine, "amdgpu", "9000000000");
+  machine.write(kDrmCard + "gpu_busy_percent", "100\n");
+  const std::string kfd = "root/sys/class/kfd/kfd/";
+  machine.write(kfd + "topology/nodes/1/properties", "simd_count 8\nlocation_id 768\ndomain 0\n");
+  machine.write(kfd + "topology/nodes/1/gpu_id", "5120\n");
+  machine.write(kfd + "proc/881234/vram_5120", "9000000000\n");
+  add_drm_client(machine, 57, "python", "drm-engine-dma:\t1200 ns\n");
+  machine.write("root/proc/57/maps", "7f00-7f01 r-xp 0 0:0 1 /lib/libhsa-runtime64.so.1\n");
+  const Finding left =
+      finding(machine.report("check --level passive --expect-idle", 1), "expectation-failed");
+  CHECK((left.pci_address == "0000:03:00.0" && contains(left.summary, "pid 57")));
+  machine.report("check --level passive --expect-idle -d 0");
+  const Report watched = machine.gpuinfo("top --once -v --json -d 0000:03:00.0").report();
+  CHECK_FALSE(watched.devices.at(0).processes.value().at(0).utilization_ratio);
 }
 
 TEST_CASE("a desktop on an AMD GPU keeps no test from it, and leaves it idle", "[top]") {

@@ -55,6 +55,16 @@ TEST_CASE("the live view fits eight GPUs in 80×24, and follows a resize", "[top
   CHECK(contains(split(machine.read("wide"), "\n").at(9), " 89%   30% "));
 }
 
+TEST_CASE("a hung OpenCL driver does not keep the live view from starting", "[top]") {
+  SKIP_UNLESS(installed("tmux"), "tmux is not installed");
+  const Machine machine;
+  add_drm_gpu(machine, "amdgpu");
+  machine.add_fake_icd("amd", "bus=3 at=clGetDeviceIDs do=hang");
+  const Run run = drive_top(machine, "see 'indices may change'; t send-keys q; see 'code 0'");
+  INFO(run.out << run.err);
+  CHECK(run.code == 0);
+}
+
 TEST_CASE("the live view leaves the terminal as it was", "[top]") {
   SKIP_UNLESS(installed("tmux"), "tmux is not installed");
   const std::string ending =

@@ -83,7 +83,16 @@ TEST_CASE("pick gives one MIG instance at a time", "[top]") {
   const Machine machine;
   machine.add_nvidia("mig=3 0.0.compute=7:100");
   CHECK(picked(machine) == "MIG-a002");
-  CHECK(picked(machine, "--count 2").empty());
+  CHECK(picked(machine, "--count 2 --wait 1h").empty());
+}
+
+TEST_CASE("under MIG, pick takes no GPU that an index might not mean", "[top]") {
+  Machine machine;
+  machine.add_nvidia("mig=2", "gpus=1",
+                     "gpus=3 2.name=Other 0.0.compute=7:1 0.1.compute=8:1 1.compute=9:1");
+  CHECK(picked(machine) == "GPU-a200");
+  machine.environment["CUDA_VISIBLE_DEVICES"] = "0,1";
+  CHECK(picked(machine).empty());
 }
 
 TEST_CASE("pick waits for a GPU, unless that cannot help", "[top]") {

@@ -29,6 +29,9 @@ TEST_CASE("cgroups name the job, the container and the pod", "[top]") {
       {"3:cpu:/docker/" + kContainerId, "|docker:3f2a9c1b7d10|"},
       {"0::/user.slice/user@1000.service/user.slice/libpod-" + kContainerId + ".scope/container",
        "|podman:3f2a9c1b7d10|"},
+      {"0::/lxc/101/ns/system.slice", "|lxc:101|"},
+      {"0::/../../job_57/step_0", "57||"},
+      {"0::/../../pod" + kPodUid + "/" + kContainerId, "|container:3f2a9c1b7d10|" + kPodUid},
       {"0::/lxc.payload.web/init.scope", "|lxc:web|"},
       {"0::/kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod" + systemd_uid +
            ".slice/cri-containerd-" + kContainerId + ".scope",

@@ -35,7 +35,8 @@ TEST_CASE("top prints one table in a pipe, and starts neither CUDA nor OpenCL", 
                      "0.compute=4242:3072 0.utilization=97 0.throttle=4 1.utilization=0 "
                      "power_limit=300000 clock=1410 sm=4");
   machine.add_fake_icd("gpu", touch);
-  add_process(machine, {.environment = {"SLURM_JOB_ID=812"}});
+  add_process(machine, {.arguments = {"/opt/conda/bin/python", "train.py", "--token=secret"},
+                        .environment = {"SLURM_JOB_ID=812"}});
   const Run run = machine.gpuinfo("top --strict");
   CHECK(run.code == 0);
   CHECK(words_of(run) ==
@@ -146,6 +147,24 @@ TEST_CASE("a GPU whose driver hangs or crashes goes stale, and the others go on"
   CHECK(finding(last, action == "hang" ? "driver-hung" : "driver-crashed").device == 1);
 }
 
+TEST_CASE("at a long interval, the first frame that a GPU misses marks it stale", "[top]") {
+  const Machine machine;
+  machine.add_nvidia("gpus=2", "", "only=1 at=sensors do=hang when=" + machine.path(".out"));
+  const auto frames = frames_of(machine.gpuinfo("top --json --interval 2.5 --count 2"));
+  CHECK_FALSE(frames.front().devices.at(1).usage.value().stale_seconds);
+  CHECK(frames.back().devices.at(1).usage.value().stale_seconds > 2.5);
+}
+
+TEST_CASE("a GPU that hangs before it is named keeps its index", "[top]") {
+  const Machine machine;
+  machine.add_nvidia("gpus=2", "", "nameless=0");
+  for (const char* address : {"0000:10:00.0", "0000:11:00.0"})
+    machine.add_pci_device(address, "0x10de", "0x030200", "nvidia");
+  const Report report = machine.report("top");
+  CHECK(finding(report, "driver-hung").device == 0);
+  CHECK(report.devices.at(1).pci_address == "0000:11:00.0");
+}
+
 TEST_CASE("top says so when it has no GPU, or cannot see who is on one", "[top]") {
   Machine machine;
   machine.add_pocl();
@@ -153,7 +172,7 @@ TEST_CASE("top says so when it has no GPU, or cannot see who is on one", "[top]"
   machine.add_nvidia("", "", "at=nvmlInit_v2 do=hang");
   CHECK(finding_ids(machine.report("top --timeout 0.5", 3)) == Strings{"driver-hung"});
   machine.add_nvidia("used=0x80000000");
-  CHECK(contains(machine.report("top -d 7", 3).untested_reason.value(), "no device matches '7'"));
+  CHECK(contains(machine.report("top -d 0,7", 3).untested_reason.value(), "no device matches '7'"));
   CHECK(contains(words_of(machine.gpuinfo("top")),
                  "busy GPU 0: 2 GiB of its memory is held by no process that can be seen"));
   machine.add_nvidia("compute_processes=4");
@@ -174,7 +193,7 @@ TEST_CASE("control bytes in a command line stay text", "[top]") {
   for (const char* command :
        {"top", "top --format csv", "top --json", "check --level passive --expect-idle"}) {
     INFO(command);
-    CHECK(machine.gpuinfo(command).out.find_first_of("\033\a\xff") == std::string::npos);
+    CHECK(machine.gpuinfo(command).out.find_first_of("\033\a\xff\x9b") == std::string::npos);
   }
   CHECK(contains(machine.gpuinfo("top").out, "=a\\x1b[2J \\x1b]0;x\\x07\\nb\uFFFD\\x9b"));
 }
@@ -229,7 +248,8 @@ TEST_CASE("top's tables have one line a row, within any width, whatever the text
 TEST_CASE("list has one line for each device, and marks those in trouble", "[top]") {
   const Machine machine;
   machine.install("fake_cuda", "libcuda.so.1", "order=01\nname=NVIDIA H100 80GB HBM3\n");
-  machine.install("fake_nvml", "libnvidia-ml.so.1", "gpus=3 utilization=7 1.uncorrected=2");
+  machine.install("fake_nvml", "libnvidia-ml.so.1",
+                  "gpus=3 utilization=7 1.uncorrected=2 1.throttle=0x20");
   const Run run = machine.gpuinfo("list");
   const Strings lines = split(run.out, "\n");
   CHECK(run.code == 0);
@@ -245,6 +265,7 @@ TEST_CASE("list has one line for each device, and marks those in trouble", "[top
             .gpuinfo("list -d 0 --format csv --no-header --fields "
                      "utilization,compute_capability,cuda_version")
             .out == "0.07,8.0,12.4\n");
+  CHECK(contains(machine.gpuinfo("list --format csv").out, ",memory_used_bytes,serial\n"));
 }
 
 TEST_CASE("top agrees with nvidia-smi on who is on a real GPU", "[gpu]") {

@@ -61,7 +61,7 @@ void add_bench_command(CLI::App& app, Invocation& invocation) {
   add_overlap_options(overlap, *options, invocation);
   add(Benchmark::bandwidth, "Measure copies to, from and within the device",
       {"gpuinfo bench bandwidth --api all", "Compare CUDA with OpenCL."});
-  add(Benchmark::compute, "Measure fp32, fp64 and int32 arithmetic",
+  add(Benchmark::compute, "Measure fp32, fp64, int32 and tensor arithmetic",
       {"gpuinfo bench compute -d 0", "Measure the first device."});
   add(Benchmark::latency, "Measure launches, compilation and context creation",
       {"gpuinfo bench latency --json", "Give the figures to a script."});

@@ -107,7 +107,10 @@ void draw_platform_tree(const Report& report, Page& page) {
 }
 
 std::vector<Record> device_records(const Report& report, const View& view) {
-  const auto fields = device_fields(view.fields.empty() ? device_field_names() : view.fields);
+  // Scripts read these by position, so the fields after them come only on request.
+  Strings usual = device_field_names();
+  usual.erase(std::ranges::find(usual, "serial") + 1, usual.end());
+  const auto fields = device_fields(view.fields.empty() ? usual : view.fields);
   std::vector<Record> records(1);
   for (const DeviceField& field : fields) records.front().emplace_back(field.name);
   for (const Device& device : report.devices) {

@@ -41,16 +41,6 @@ void watch_until_free(Snapshot snapshot, const Supervision& supervision, const P
   }
 }
 
-/// Whether so many GPUs are there at all, so that waiting can help.
-bool could_be_met(const Snapshot& snapshot, const PickPolicy& policy) {
-  const auto large_enough = [&policy](const PhysicalDevice* known) {
-    return known->has_nvidia_driver() &&
-           known->device.memory_bytes >= policy.min_free.value_or(MemorySize{}).bytes;
-  };
-  return std::ranges::count_if(scope_of(snapshot, policy.selection).selected, large_enough) >=
-         policy.count;
-}
-
 }  // namespace
 
 Report pick(const Supervision& supervision, const PickPolicy& policy, double wait_seconds) {

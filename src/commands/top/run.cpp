@@ -21,10 +21,11 @@ bool names_compute_api(const Selection& selection) {
 /// One report after another.
 class TopFrames {
  public:
-  TopFrames(const RunOptions& request, double interval_seconds, bool activity)
+  TopFrames(const RunOptions& request, double interval_seconds, bool activity, bool live = false)
       : selection_(request.selection),
-        monitor_(request.supervision, {interval_seconds, activity, names_compute_api(selection_)}) {
-  }
+        monitor_(request.supervision,
+                 {interval_seconds, activity, names_compute_api(selection_),
+                  live && selection_.selectors.empty() && !names_compute_api(selection_)}) {}
 
   /// As UsageMonitor::wait().
   bool advance(const std::function<bool()>& go_on = [] { return true; }) {
@@ -89,9 +90,10 @@ Report top(const RunOptions& request, const TopOptions& options, Stream& stream)
   if (options.once || (!live && !options.interval_seconds && !options.count))
     return one_frame(request, stream.view().verbose);
   if (stream.format == Format::junit || stream.format == Format::prometheus)
-    throw UsageError(name_of(stream.format) +
-                     " holds one frame; add --once, or keep a file up to date with -o");
-  TopFrames frames(request, options.interval_seconds.value_or(1), /*activity=*/true);
+    throw UsageError(
+        name_of(stream.format) +
+        " holds one frame; add --once, or leave out --format, and -o keeps its file up to date");
+  TopFrames frames(request, options.interval_seconds.value_or(1), /*activity=*/true, live);
   if (!frames.advance() || frames.frame.untested_reason) return frames.frame;
   stream.used = true;
   live ? show_live(frames, stream) : print_frames(frames, options.count, stream);

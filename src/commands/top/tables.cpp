@@ -155,9 +155,17 @@ LineTable gpu_table(const Report& frame, const UsageHistory* history, bool with_
           history && width < kWideColumns ? 1U : 2U};
 }
 
-Row process_row(const Device& device, const GpuProcess& process) {
+/// A long path would leave no room for the program's name.
+std::string without_folder(const std::string& command) {
+  return command.starts_with('/') ? command.substr(command.rfind('/', command.find(' ')) + 1)
+                                  : command;
+}
+
+Row process_row(const Device& device, const GpuProcess& process, size_t width) {
   const Cell command =
-      process.command ? Cell(*process.command) : Cell("(" + process.why_unread() + ")", Tone::dim);
+      process.command
+          ? Cell(width < kWideColumns ? without_folder(*process.command) : *process.command)
+          : Cell("(" + process.why_unread() + ")", Tone::dim);
   return {index_text(device),
           std::to_string(process.pid),
           process.user.value_or("?"),
@@ -195,7 +203,8 @@ void draw_process_table(const Report& frame, Page& page) {
   for (const Device& device : frame.devices) {
     auto processes = device.processes.value_or(std::vector<GpuProcess>{});
     std::ranges::stable_sort(processes, std::greater{}, &GpuProcess::memory_bytes);
-    for (const GpuProcess& process : processes) rows.push_back(process_row(device, process));
+    for (const GpuProcess& process : processes)
+      rows.push_back(process_row(device, process, page.view().width));
   }
   page.gap();
   LineTable({{"#", true},

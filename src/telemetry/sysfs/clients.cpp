@@ -146,6 +146,10 @@ void Clients::read(Sensors& sensors) {
   Uses uses;
   ProcessList list{.complete = add_drm_clients(uses)};
   add_kfd_processes(uses);
+  // KFD gives the host's pids, so inside a container any process may be the owner of its queues.
+  const bool owners_unknown =
+      std::ranges::any_of(uses, [](const auto& one) { return one.second.through_kfd; }) &&
+      !in_host_pid_namespace();
   std::map<int, bool> runtimes;
   std::map<std::string, double> engine_totals;
   for (auto& [pid, use] : uses) {
@@ -158,7 +162,9 @@ void Clients::read(Sensors& sensors) {
       process.kind = GpuProcess::Kind::compute;
     for (const auto& [name, ratio] : use.engine_ratios) engine_totals[name] += ratio;
     // KFD's queues have no engine time, so their owner is known to rest only while the GPU does.
-    if (use.through_kfd ? sensors.utilization_ratio.value == 0 : !use.engine_ratios.empty())
+    if (use.through_kfd || (owners_unknown && process.kind == GpuProcess::Kind::compute)
+            ? sensors.utilization_ratio.value == 0
+            : !use.engine_ratios.empty())
       process.utilization_ratio = busiest(use.engine_ratios);
     list.seen.push_back(process);
   }

@@ -49,7 +49,7 @@ std::string remark_cell(const Result& result) {
   return join(parts, ", ");
 }
 
-/// Below a table: why rows were skipped, and how approximate results were checked.
+/// Below a table: why rows were skipped, how approximate results were checked, and each way's rate.
 void draw_reasons(const TestFamily& family, const std::vector<const Result*>& results, Page& page) {
   std::vector<std::pair<std::string, Strings>> reasons;
   const auto add = [&reasons](const std::string& reason, const std::string& label) {
@@ -64,6 +64,13 @@ void draw_reasons(const TestFamily& family, const std::vector<const Result*>& re
     if (reference == "vote") add("no exact answer exists, so the multiprocessors vote", label);
     if (reference == "bounds and vote")
       add("approximate: held within the documented error, and the same on every multiprocessor",
+          label);
+    const auto up = result->metric("host_to_device_bytes_per_second"),
+               down = result->metric("device_to_host_bytes_per_second");
+    if (up && down)
+      add(fmt::format("{} up and {} down, each while the other way is busy",
+                      format_quantity(MetricUnit::bytes_per_second, *up),
+                      format_quantity(MetricUnit::bytes_per_second, *down)),
           label);
     const Json skipped = result->details.value("skipped_classes", Json::object());
     for (const auto& item : skipped.items()) {

@@ -1,5 +1,6 @@
 #include "base/units.hpp"
 #include "commands/bench/job/overlap_verdict.hpp"
+#include "report/test_descriptors.hpp"
 #include "support/machine.hpp"
 
 namespace gpuinfo::test {
@@ -25,6 +26,14 @@ TEST_CASE("bare bench runs every benchmark on the CPU, and says so") {
                           "bandwidth.device_copy", "compute.int32", "latency.compile_cold"}) {
     CHECK(result(report, key).metric("samples") >= 3);
   }
+  const Result both = result(report, "bandwidth.two_way.pinned");
+  const auto rate = [&both](const std::string& way) {
+    return format_metric(both.test, "bytes_per_second",
+                         both.metric(way + "_bytes_per_second").value());
+  };
+  CHECK(contains(words_of(run), "two_way.pinned: " + rate("host_to_device") + " up and " +
+                                    rate("device_to_host") + " down"));
+  CHECK(contains(run.out, "host_to_device.pageable "));
 }
 
 TEST_CASE("a driver that corrupts data or drops launches fails each benchmark") {

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <bit>
 
 #include "commands/bench/job/benchmarks.hpp"
@@ -108,9 +106,6 @@ void measure_transfer(DeviceSession& session, bool up, bool down, bool pinned, b
                down_rate = own_rate(*download, receive, *upload, send);
   result.metrics.update({{"host_to_device_bytes_per_second", up_rate},
                          {"device_to_host_bytes_per_second", down_rate}});
-  result.details["remark"] =
-      fmt::format("{} up, {} down", format_quantity(MetricUnit::bytes_per_second, up_rate),
-                  format_quantity(MetricUnit::bytes_per_second, down_rate));
 }
 
 enum class DeviceTraffic { read, write, copy };

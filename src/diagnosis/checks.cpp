@@ -4,7 +4,6 @@
 
 #include "diagnosis/health_checks.hpp"
 #include "diagnosis/settings.hpp"
-#include "diagnosis/slow_devices.hpp"
 #include "diagnosis/stack_checks.hpp"
 
 namespace gpuinfo {
@@ -59,7 +58,7 @@ void add_device_checks(const PhysicalDevice& known, const Evidence& evidence, co
   checks.push_back(tests_check(known, evidence.results, policy));
   if (policy.purpose != Purpose::check || policy.level < Level::sweep || !known.device.is_gpu())
     return;
-  const SpeedVerdict speed = judge_speed(known, evidence.results, evidence.snapshot);
+  const SpeedVerdict& speed = evidence.speeds.at(known.device.index);
   checks.push_back({name_of(CheckName::speed), known.index(),
                     speed.judged && speed.left_out.empty() ? CheckState::pass : CheckState::unknown,
                     (speed.judged ? "" : "not judged: ") + speed.detail});

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <map>
+
 #include "diagnosis/policy.hpp"
+#include "diagnosis/slow_devices.hpp"
 
 namespace gpuinfo {
 
@@ -9,6 +12,8 @@ struct Evidence {
   const Snapshot& snapshot;
   const Scope& scope;
   const std::vector<Result>& results;
+  /// Of each selected device by its index, where the run judges speed.
+  const std::map<int, SpeedVerdict>& speeds;
   /// The findings and the symptoms that they absorbed, each as severe as it counts. One that was
   /// ignored on request is a warning here, because what it is about is not sound.
   const std::vector<Finding>& faults;

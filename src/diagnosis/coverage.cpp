@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "diagnosis/slow_devices.hpp"
 #include "diagnosis/stack_checks.hpp"
 #include "snapshot/occupancy.hpp"
 
@@ -79,8 +78,7 @@ std::optional<std::string> describe_speed(const Evidence& evidence,
   int gpus = 0, judged = 0;
   for (const Check& check : checks) {
     if (check.name != name_of(CheckName::speed) || !check.device) continue;
-    const SpeedVerdict speed = judge_speed(evidence.snapshot.devices.at(*check.device),
-                                           evidence.results, evidence.snapshot);
+    const SpeedVerdict& speed = evidence.speeds.at(*check.device);
     states.insert(check.state);
     left_out.insert(speed.left_out.begin(), speed.left_out.end());
     ++gpus;

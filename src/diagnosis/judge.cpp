@@ -227,7 +227,8 @@ class Judgement {
   void add_speeds() {
     if (policy_.purpose == Purpose::check && policy_.level < Level::sweep) return;
     for (const PhysicalDevice* known : scope_.selected) {
-      const SpeedVerdict speed = judge_speed(*known, results_, snapshot_);
+      const SpeedVerdict& speed = speeds_[known->device.index] =
+          judge_speed(*known, results_, snapshot_);
       if (speed.slow) add(*speed.slow);
       if (speed.note) report_.notes.push_back({*speed.note, known->index()});
     }
@@ -284,7 +285,7 @@ class Judgement {
   }
 
   void add_checks() {
-    const Evidence evidence{snapshot_, scope_, results_, faults_, tests_.incomplete};
+    const Evidence evidence{snapshot_, scope_, results_, speeds_, faults_, tests_.incomplete};
     std::vector<Result> rows;
     const std::vector<Check> checks = make_checks(evidence, policy_);
     if (policy_.purpose == Purpose::diagnose) {
@@ -313,8 +314,9 @@ class Judgement {
   const Policy& policy_;
   const Scope scope_;
   Report report_;
-  std::vector<Result> results_;  ///< Of the tests in the scope.
-  std::vector<Finding> faults_;  ///< See Evidence.
+  std::vector<Result> results_;         ///< Of the tests in the scope.
+  std::map<int, SpeedVerdict> speeds_;  ///< See Evidence.
+  std::vector<Finding> faults_;         ///< See Evidence.
 };
 
 }  // namespace

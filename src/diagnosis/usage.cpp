@@ -79,7 +79,7 @@ std::optional<std::string> remark_on_processes(const PhysicalDevice& known, cons
 bool has_unmatched_selector(const Selection& selection, const Snapshot& snapshot) {
   return std::ranges::any_of(selection.selectors, [&snapshot](const Selector& selector) {
     return std::ranges::none_of(snapshot.all_devices(), [&selector](const PhysicalDevice* known) {
-      return Selection{{selector}}.allows(known->device);
+      return selector.matches(known->device);
     });
   });
 }

@@ -19,8 +19,8 @@ struct WrongResult {
 struct Unsupported {
   std::string reason;
   bool out_of_memory = false;
-  bool obstructed =
-      false;  ///< The device could run it, but a limit on this process was in the way.
+  /// The device could run it, but a limit on this process was in the way.
+  bool obstructed = false;
 };
 
 /// Skips a test that does not fit. `detail` follows the usual words.

@@ -162,9 +162,9 @@ void Clients::read(Sensors& sensors) {
       process.kind = GpuProcess::Kind::compute;
     for (const auto& [name, ratio] : use.engine_ratios) engine_totals[name] += ratio;
     // KFD's queues have no engine time, so their owner is known to rest only while the GPU does.
-    if (use.through_kfd || (owners_unknown && process.kind == GpuProcess::Kind::compute)
-            ? sensors.utilization_ratio.value == 0
-            : !use.engine_ratios.empty())
+    const bool may_own_queues =
+        use.through_kfd || (owners_unknown && process.kind == GpuProcess::Kind::compute);
+    if (may_own_queues ? sensors.utilization_ratio.value == 0 : !use.engine_ratios.empty())
       process.utilization_ratio = busiest(use.engine_ratios);
     list.seen.push_back(process);
   }

@@ -50,16 +50,19 @@ void UsageMonitor::add_nvml_sources(int count) {
 }
 
 void UsageMonitor::take(const Message& message) {
-  const auto hear = [this](const std::string& name) {
+  const auto hear = [this](const std::string& name, bool awaits_second_sample) {
     Source& source = sources_.at(name);
     if (!source.answered) last_first_answer_ = Clock::now();
-    source = {.alone = source.alone, .answered = true, .fresh = true};
+    source = {.alone = source.alone,
+              .answered = true,
+              .fresh = true,
+              .awaits_second_sample = awaits_second_sample};
   };
   if (const auto count = message.as(kNvmlGpuCount)) {
     add_nvml_sources(*count);
   } else if (auto usage = message.as(kNvmlUsage)) {
     const std::string name = UsageSample::nvml_source(usage->ordinal);
-    if (usage->has_readings) hear(name);
+    if (usage->has_readings) hear(name, usage->awaits_second_sample);
     NvmlUsage& kept = nvml_.at(usage->ordinal);
     // A GPU that was lost since has no name or address, and would change places.
     if (!kept.devices.empty() && kept.devices.front().uuid && !usage->devices.empty() &&
@@ -69,7 +72,7 @@ void UsageMonitor::take(const Message& message) {
       kept = std::move(*usage);
     }
   } else if (const auto read = message.as(kSysfsMessage)) {
-    hear(read->pci_address);
+    hear(read->pci_address, !sources_.at(read->pci_address).answered);
     snapshot_.sysfs[read->pci_address] = read->gpu;
   } else if (nvml_starting_) {
     take_probe_message(snapshot_.probes.nvml, message);
@@ -220,6 +223,12 @@ bool UsageMonitor::wait(const std::function<bool()>& go_on) {
         return Clock::now() >= due_ && (std::ranges::none_of(sources_, awaited) || late);
       },
       go_on);
+}
+
+bool UsageMonitor::awaits_second_sample() const {
+  return std::ranges::any_of(sources_, [this](const auto& entry) {
+    return entry.second.awaits_second_sample && !is_stale(entry.second);
+  });
 }
 
 UsageSample UsageMonitor::sample() const {

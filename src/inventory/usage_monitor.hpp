@@ -25,12 +25,14 @@ class UsageMonitor {
   /// and is false as soon as that is, or the run is cut short.
   bool wait(const std::function<bool()>& go_on = [] { return true; });
   UsageSample sample() const;
+  /// Whether a GPU that answers still lacks the figures that take two samples.
+  bool awaits_second_sample() const;
 
  private:
   struct Source {
     UsageRequest alone;  ///< For a worker that reads nothing else.
     Clock::time_point heard = Clock::now();
-    bool answered = false, fresh = false;
+    bool answered = false, fresh = false, awaits_second_sample = false;
     std::optional<Finding> death;
     std::optional<Clock::time_point> retry;
   };

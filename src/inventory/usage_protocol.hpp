@@ -31,7 +31,8 @@ struct NvmlUsage {
   bool has_readings = false;  ///< The first message only names them.
   std::vector<ApiDevice> devices;
   std::map<std::string, GpuActivity> activity;  ///< By ApiDevice::id().
-  GPUINFO_JSON(NvmlUsage, ordinal, has_readings, devices, activity)
+  bool awaits_second_sample = false;            ///< So some activity is yet to come.
+  GPUINFO_JSON(NvmlUsage, ordinal, has_readings, devices, activity, awaits_second_sample)
 };
 
 constexpr Job<UsageRequest> kUsageJob{"usage"};

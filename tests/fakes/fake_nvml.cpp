@@ -1,7 +1,7 @@
 // An NVML with a few sensors; every other function is missing. lost=G and hidden=G make GPU G
 // unreachable. Each sensor is a setting of its own name, and with `rising=NAME` goes up at each
-// look. only=G keeps the fault of `sensors` to GPU G. G.NAME sets a sensor of GPU G alone, and
-// G.I.NAME one of its MIG instance I.
+// look. only=G keeps the fault of `sensors` or `gpm_sample` to GPU G. G.NAME sets a sensor of GPU G
+// alone, and G.I.NAME one of its MIG instance I.
 //   processes=N                       that many compute, from pid 4000000 on
 //   compute=PID:MIB[:PERCENT],...     these do; graphics= is the same. @FILE reads the list anew
 //   name=, nameless=G                 the model; GPU G hangs when it is asked for it
@@ -209,6 +209,7 @@ int nvmlDeviceGetProcessUtilization(Gpu* gpu, Counter* samples, unsigned* count,
 int nvmlDeviceGetGpuInstanceId(Gpu* gpu, unsigned* id) { return *id = gpu->instance, 0; }
 int nvmlGpmSampleAlloc(Gpu** sample) { return *sample = handle_for({}), 0; }
 int nvmlGpmSampleGet(Gpu* gpu, Gpu* sample) {
+  if (fake::number("only", gpu->number) == gpu->number) fake::enter("gpm_sample");
   return *sample = *gpu, fake::settings().contains(own_key(gpu, "sm")) ? 0 : 3;
 }
 int nvmlGpmMigSampleGet(Gpu* gpu, unsigned id, Gpu* sample) {

@@ -63,6 +63,19 @@ TEST_CASE("top -v has the performance counters, also of MIG instances", "[top]")
   CHECK(contains(words_of(machine.gpuinfo("top -v -d 3")), "92% 89%"));
 }
 
+TEST_CASE("top -v waits for a slow driver's second sample, but not for a hung one's", "[top]") {
+  const Machine machine;
+  const auto activity = [&machine](const std::string& fault) {
+    machine.add_nvidia("gpus=2 sm=50", "", fault);
+    Json ratios;
+    for (const Device& gpu : machine.gpuinfo("top --once -v --json").report().devices)
+      ratios.push_back(gpu.usage.value().activity.value_or(GpuActivity{}).sm_ratio);
+    return dump(ratios);
+  };
+  CHECK(activity("at=compute_processes do=slow milliseconds=800") == "[0.5,0.5]");
+  CHECK(activity("only=1 at=gpm_sample do=hang after=1") == "[0.5,null]");
+}
+
 TEST_CASE("top has the indices of list, whatever the vendors", "[top]") {
   const Machine machine;
   machine.add_nvidia("mig=2", "order=102", "order=210");

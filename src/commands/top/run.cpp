@@ -39,6 +39,8 @@ class TopFrames {
     return true;
   }
 
+  bool awaits_second_sample() const { return monitor_.awaits_second_sample(); }
+
   Report frame;
   UsageHistory history;
 
@@ -52,7 +54,8 @@ Report one_frame(const RunOptions& request, bool with_activity) {
   constexpr double kSampleSeconds = 0.15;
   TopFrames frames(request, kSampleSeconds, with_activity);
   bool going = frames.advance() && with_activity && !frames.frame.untested_reason;
-  for (const auto end = after(kSampleSeconds); going && Clock::now() < end;)
+  const auto earliest_end = after(kSampleSeconds);
+  while (going && (Clock::now() < earliest_end || frames.awaits_second_sample()))
     going = frames.advance();
   return frames.frame;
 }

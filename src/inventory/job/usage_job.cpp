@@ -56,6 +56,7 @@ void follow_nvml_gpu(const nvml::Driver& driver, const ApiDevice& blank,
       list();
     channel.stage("the readings of " + blank.id());
     usage.activity.clear();
+    usage.awaits_second_sample = false;
     for (size_t i = 0; i < parts.size(); ++i) {
       ApiDevice& seen = usage.devices.at(i);
       nvml::Gpu& gpu = parts[i].gpu;
@@ -69,6 +70,7 @@ void follow_nvml_gpu(const nvml::Driver& driver, const ApiDevice& blank,
       own.processes.read(gpu, seen.sensors);
       if (const auto activity = own.activity.read(parts.front().gpu, gpu))
         usage.activity[seen.id()] = *activity;
+      usage.awaits_second_sample |= own.activity.has_only_first_sample();
     }
     usage.has_readings = true;
     channel.send(kNvmlUsage, usage);

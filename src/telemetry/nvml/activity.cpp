@@ -47,6 +47,7 @@ std::optional<GpuActivity> ActivityMeter::read(Gpu& whole, Gpu& part) {
                            ? whole.call(nv.nvmlGpmSampleGet, samples_[1])
                            : instance && whole.call(nv.nvmlGpmMigSampleGet, *instance, samples_[1]);
   due_ = after(kShortestSeconds);
+  ++attempts_;
   const bool has_pair = std::exchange(has_sample_, sampled) && sampled;
   return latest_ = has_pair ? compare_samples(nv) : std::nullopt;
 }

@@ -13,12 +13,14 @@ class ActivityMeter {
  public:
   /// Since the reading before. `part` is the whole GPU again, or one of its MIG instances.
   std::optional<GpuActivity> read(Gpu& whole, Gpu& part);
+  bool has_only_first_sample() const { return has_sample_ && attempts_ == 1; }
 
  private:
   std::optional<GpuActivity> compare_samples(const Driver& driver) const;
 
   std::array<GpmSample, 2> samples_{};
   bool has_sample_ = false;
+  uint64_t attempts_ = 0;
   Clock::time_point due_;
   std::optional<GpuActivity> latest_;
 };

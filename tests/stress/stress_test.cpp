@@ -224,7 +224,8 @@ TEST_CASE("a GPU that others compute on is skipped unless forced") {
 TEST_CASE("a GPU that is slower than an identical one is named") {
   Machine machine;
   machine.add_wrapped_pocl("bus=0x10 device=1 at=launch do=slow milliseconds=200", 2);
-  CHECK(finding(machine.report("stress --phase int --duration 3", 1), "slow-device").device == 1);
+  // Long enough for the five steps that a rate needs, also after a slow start.
+  CHECK(finding(machine.report("stress --phase int --duration 6", 1), "slow-device").device == 1);
 }
 
 TEST_CASE("a job that starts during the run keeps the speed from being judged") {

@@ -104,10 +104,18 @@ void Worker::advance() {
     end();
   } else if (!killed_at_) {
     enforce_deadlines();
-  } else if (watched_seconds_ - *killed_at_ >
-             (done_ && !kill_at_ ? timeout_seconds_ : kWaitAfterKill)) {
-    give_up();
+  } else {
+    wait_after_kill(watched_seconds_ - *killed_at_);
   }
+}
+
+void Worker::wait_after_kill(double waited_seconds) {
+  constexpr double kSampledSeconds = 0.5;
+  const double left = (done_ && !kill_at_ ? timeout_seconds_ : kWaitAfterKill) - waited_seconds;
+  if (left > kSampledSeconds) return;
+  if (!starvation_) starvation_.emplace(process_.pid);
+  starvation_->sample();
+  if (left < 0) give_up(starvation_->is_starved());
 }
 
 void Worker::abandon() {
@@ -116,7 +124,8 @@ void Worker::abandon() {
   end();
 }
 
-void Worker::give_up() {
+void Worker::give_up(bool starved) {
+  if (starved) return abandon();
   if (stalled_.empty()) {
     // After a request to stop the wait is short, and a driver may only be slow to free its memory.
     if (kill_at_) return abandon();

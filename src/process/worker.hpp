@@ -10,6 +10,7 @@
 #include "process/obstruction.hpp"
 #include "process/protocol.hpp"
 #include "process/spawn.hpp"
+#include "process/starvation.hpp"
 #include "snapshot/worker_outcome.hpp"
 
 namespace gpuinfo {
@@ -44,7 +45,7 @@ class Worker {
   /// Kills it, and does not wait for its end.
   void abandon();
 
-  /// The process, if it was stopped and had not ended when the wait for it did.
+  /// The process, if it had not ended when the wait for it did, and is not known to be stuck.
   std::optional<int> left_behind() const { return left_behind_; }
   bool running() const { return !ended_; }
   /// Whether no more messages will come. Its driver may still be releasing the device.
@@ -71,7 +72,8 @@ class Worker {
   void blame_stalls();
   void enforce_deadlines();
   void kill_group();
-  void give_up();
+  void wait_after_kill(double waited_seconds);
+  void give_up(bool starved);
   void end();
 
   WorkerSpec spec_;
@@ -84,6 +86,7 @@ class Worker {
   /// crash, and those of the latter that have not gone on since.
   std::map<int, std::string> stalled_, busy_at_crash_, suspects_;
   std::optional<int> left_behind_;
+  std::optional<StarvationMeter> starvation_;
   WorkerDeath death_;
   WorkerOutcome outcome_;
   Clock::time_point last_advance_ = Clock::now(), last_sign_of_life_;

@@ -1,8 +1,13 @@
 // A supervisor's workers are its own binary, so here they run the job below and need no driver.
 #include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 #include <csignal>
+#include <future>
 #include <thread>
 
 #include "process/channel.hpp"
@@ -15,6 +20,8 @@ namespace {
 
 constexpr Job<std::string> kActJob{"act"};
 constexpr MessageKind<int> kActing{"acting"};
+constexpr MessageKind<int> kSlowThreadsCpu{"cpu"}, kThreadToTrace{"thread"};
+constexpr MessageKind<> kGoOn{"go on"};
 constexpr MessageKind<double> kLongestPause{"pause"};
 
 /// Runs the rounds of a load, and returns the longest time between two.
@@ -27,6 +34,47 @@ double beat_for(double seconds, Channel& channel) {
     std::this_thread::sleep_for(Seconds(0.01));
   }
   return longest;
+}
+
+void move_to_cpu(int cpu) {
+  cpu_set_t only;
+  CPU_ZERO(&only);
+  CPU_SET(cpu, &only);
+  sched_setaffinity(0, sizeof only, &only);
+}
+
+std::jthread spin_on(int cpu) {
+  return std::jthread([cpu](const std::stop_token& stop) {
+    move_to_cpu(cpu);
+    while (!stop.stop_requested()) continue;
+  });
+}
+
+/// Leaves a thread of the lowest priority on one CPU, with much memory to free when it is killed.
+void leave_slow_thread(Channel& channel) {
+  constexpr size_t kBytes = 256 * kMiB;
+  prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+  if (mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1,
+           0) == MAP_FAILED)
+    throw std::bad_alloc();
+  move_to_cpu(sched_getcpu());
+  std::thread slow(pause);
+  const sched_param none{};
+  pthread_setschedparam(slow.native_handle(), SCHED_IDLE, &none);
+  slow.detach();
+  channel.send(kSlowThreadsCpu, sched_getcpu());
+  channel.wait_for(kGoOn);
+}
+
+/// Leaves a thread that the test traces. A process cannot be reaped before its tracer lets it.
+void leave_traced_thread(Channel& channel) {
+  std::promise<int> id;
+  std::thread([&id] {
+    id.set_value(gettid());
+    pause();
+  }).detach();
+  channel.send(kThreadToTrace, id.get_future().get());
+  channel.wait_for(kGoOn);
 }
 
 void act_in_second_slot(const std::string& act, Channel& channel) {
@@ -56,6 +104,8 @@ void act_in_second_slot(const std::string& act, Channel& channel) {
 }
 
 void act_job(const std::string& act, Channel& channel) {
+  if (act == "slow thread") return leave_slow_thread(channel);
+  if (act == "traced thread") return leave_traced_thread(channel);
   channel.stage("first");
   std::atomic<bool> over = false;
   const std::jthread second([&] {
@@ -76,10 +126,14 @@ WorkerOutcome outcome_of(const std::string& act, double timeout_seconds = 60,
                          const std::function<void(const Message&)>& on_message = {}) {
   WorkerOutcome outcome;
   WorkerSpec spec(kActJob, act);
-  spec.on_message = on_message;
+  Worker* worker = nullptr;
+  spec.on_message = [&](const Message& message) {
+    if (on_message) on_message(message);
+    if (message.is(kSlowThreadsCpu) || message.is(kThreadToTrace)) worker->send(kGoOn);
+  };
   spec.on_end = [&outcome](const WorkerOutcome& ended) { outcome = ended; };
   Supervisor supervisor({.timeout_seconds = timeout_seconds});
-  supervisor.start(spec);
+  worker = &supervisor.start(spec);
   supervisor.run();
   return outcome;
 }
@@ -168,8 +222,30 @@ TEST_CASE("a load waits while its supervisor does not run") {
 }
 
 TEST_CASE("a process that is stuck in the kernel asks for a reboot") {
-  CHECK(driver_death({.kind = WorkerOutcome::Kind::hung, .stuck_pid = 7}, "It").action ==
-        Action::reboot);
+  std::optional<int> traced;
+  const WorkerOutcome outcome = outcome_of("traced thread", 3, [&traced](const Message& message) {
+    const auto thread = message.as(kThreadToTrace);
+    if (thread && ptrace(PTRACE_SEIZE, *thread, nullptr, nullptr) == 0) traced = thread;
+  });
+  SKIP_UNLESS(traced.has_value(), "ptrace is not permitted");
+  waitpid(traced.value(), nullptr, __WALL);
+  CHECK(driver_death(outcome, "It").summary == "It hung in exit");
+  CHECK(driver_death(outcome, "It").action == Action::reboot);
+}
+
+TEST_CASE("a worker that waits for a CPU to end on is not stuck") {
+  std::jthread rival;
+  const WorkerOutcome outcome = outcome_of("slow thread", 3, [&rival](const Message& message) {
+    if (const auto cpu = message.as(kSlowThreadsCpu)) rival = spin_on(*cpu);
+  });
+  CHECK(outcome.finished());
+}
+
+TEST_CASE("a process that spins is not starved") {
+  const std::jthread spinner = spin_on(sched_getcpu());
+  StarvationMeter meter(getpid());
+  for (const auto end = after(0.5); Clock::now() < end;) meter.sample();
+  CHECK_FALSE(meter.is_starved());
 }
 
 }  // namespace gpuinfo::test

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/units.hpp"
+
+namespace gpuinfo {
+
+/// Tells a killed process that only waits for a CPU from one that is stuck in the kernel. Mesa's
+/// threads have the lowest priority, so on a busy host they can take a minute to end.
+class StarvationMeter {
+ public:
+  explicit StarvationMeter(pid_t pid);
+
+  void sample();
+  /// Whether it has had a thread that was ready to run, and hardly ran. A stuck one sleeps or
+  /// spins.
+  bool is_starved() const;
+
+ private:
+  pid_t pid_;
+  Clock::time_point start_ = Clock::now();
+  double earlier_cpu_seconds_;
+  int samples_ = 0, runnable_samples_ = 0;
+};
+
+}  // namespace gpuinfo

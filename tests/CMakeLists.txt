@@ -48,6 +48,7 @@ endif()
 add_fake(wrapping_icd wrapping_icd.cpp)
 add_fake(wrapping_cuda wrapping_cuda.cpp)
 target_link_libraries(wrapping_cuda PRIVATE nlohmann_json::nlohmann_json)
+add_fake(wrapping_files wrapping_files.cpp)
 add_fake(empty_library empty_library.cpp)
 add_library(needed SHARED fakes/empty_library.cpp)
 set_target_properties(needed PROPERTIES CXX_VISIBILITY_PRESET default

@@ -65,10 +65,16 @@ std::vector<Finding> unlisted_leftovers(const Snapshot& snapshot, const Selectio
   std::vector<Finding> findings;
   for (const PhysicalDevice& known : snapshot.unlisted) {
     const auto who = who_computes(known.sensors);
-    if (!who || !selection.allows(known.device) ||
+    // Other users' processes are often out of sight, and a chip that only drives a display must not
+    // fail for that. So only a reading that broke off counts.
+    const auto& processes = known.sensors.processes;
+    if (!(who || processes.is_fault()) || !selection.allows(known.device) ||
         (known.visibility == Visibility::hidden && known.hidden_by != HiddenBy::display))
       continue;
-    findings.push_back(leftover_finding(known, "Not idle: it is used by " + *who));
+    findings.push_back(leftover_finding(
+        known,
+        who ? "Not idle: it is used by " + *who
+            : "Not known to be idle: its processes cannot be listed: " + processes.absence.detail));
     findings.back().pci_address = known.device.pci_address;
   }
   return findings;

@@ -10,7 +10,7 @@ namespace gpuinfo {
 std::vector<Finding> leftovers(const Expectations& expectations, const Scope& scope);
 
 /// For --expect-idle: who computes on a GPU of this machine that no API lists, as through HIP
-/// alone.
+/// alone, or that its driver would not say.
 std::vector<Finding> unlisted_leftovers(const Snapshot& snapshot, const Selection& selection);
 
 /// Why less than `wanted` is free, or may be; nothing if there is room. A share is of all memory.

@@ -82,8 +82,11 @@ std::optional<WorkerSpec> sysfs_worker(Snapshot& snapshot, Detail detail) {
     for (int slot = 0; outcome.failed() && slot < std::ssize(request.addresses); ++slot) {
       const NoValue reason{Absence::timed_out,
                            driver_death(outcome, "The kernel's driver", slot).summary};
-      snapshot.sysfs.try_emplace(request.addresses[slot],
-                                 SysfsGpu{Sensors::without_values(reason)});
+      const auto read = snapshot.sysfs.try_emplace(request.addresses[slot],
+                                                   SysfsGpu{Sensors::without_values(reason)});
+      // The processes come in a message of their own, after the rest.
+      if (auto& processes = read.first->second.sensors.processes; !processes.value)
+        processes = reason;
     }
   };
   return spec;

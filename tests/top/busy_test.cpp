@@ -146,6 +146,38 @@ TEST_CASE("a ROCm job is seen on a GPU that no API lists, and is not idle in a c
   CHECK_FALSE(watched.devices.at(0).processes.value().at(0).utilization_ratio);
 }
 
+TEST_CASE("a GPU that no API lists is not idle if its driver hangs when asked who uses it",
+          "[top]") {
+  Machine machine;
+  machine.add_nvidia("");
+  add_drm_gpu(machine, "amdgpu");
+  const std::string kfd = "root/sys/class/kfd/kfd/";
+  machine.write(kfd + "topology/nodes/1/properties", "simd_count 8\nlocation_id 768\ndomain 0\n");
+  add_drm_client(machine, 57, "desktop", "drm-engine-gfx:\t1200 ns\n");
+  const std::string check = "check --level passive --expect-idle";
+  machine.report(check);
+  machine.environment["LD_PRELOAD"] =
+      machine.install("wrapping_files", "files.so", "file=fdinfo/3 at=open do=hang");
+  const Finding unknown = finding(machine.report(check + " --timeout 3", 1), "expectation-failed");
+  CHECK(unknown.pci_address == "0000:03:00.0");
+  CHECK(contains(unknown.summary, "Not known to be idle"));
+  CHECK(contains(unknown.summary, "hung"));
+}
+
+TEST_CASE("a GPU whose kernel driver hangs in a file is named, and is not idle", "[top]") {
+  Machine machine;
+  machine.add_fake_icd("amd", "bus=3");
+  add_drm_gpu(machine, "amdgpu");
+  add_drm_client(machine, 57, "desktop", "drm-engine-gfx:\t1200 ns\n");
+  const auto [file, severity] = GENERATE(table<std::string, Severity>(
+      {{"temp1_input", Severity::error}, {"fdinfo/3", Severity::warning}}));
+  machine.environment["LD_PRELOAD"] =
+      machine.install("wrapping_files", "files.so", "at=open do=hang file=" + file);
+  const Report report = machine.report("check --level passive --expect-idle --timeout 3", 1);
+  CHECK(finding(report, "health-unreadable").severity == severity);
+  CHECK(contains(finding(report, "expectation-failed").summary, "hung"));
+}
+
 TEST_CASE("a desktop on an AMD GPU keeps no test from it, and leaves it idle", "[top]") {
   Machine machine;
   machine.add_wrapped_pocl("bus=3");

@@ -13,8 +13,7 @@ class StarvationMeter {
   explicit StarvationMeter(pid_t pid);
 
   void sample();
-  /// Whether it has had a thread that was ready to run, and hardly ran. A stuck one sleeps or
-  /// spins.
+  /// Whether all its threads were ready to run, and hardly ran. A stuck one sleeps or spins.
   bool is_starved() const;
 
  private:

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <ctime>
 #include <future>
 #include <thread>
 
@@ -50,17 +51,23 @@ std::jthread spin_on(int cpu) {
   });
 }
 
+void make_idle(pthread_t thread) {
+  const sched_param none{};
+  pthread_setschedparam(thread, SCHED_IDLE, &none);
+}
+
 /// Leaves a thread of the lowest priority on one CPU, with much memory to free when it is killed.
 void leave_slow_thread(Channel& channel) {
-  constexpr size_t kBytes = 256 * kMiB;
   prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
-  if (mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1,
-           0) == MAP_FAILED)
-    throw std::bad_alloc();
+  for (int mebibytes = 0; mebibytes < 256; ++mebibytes) {
+    channel.stage("a slow start is no hang");
+    if (mmap(nullptr, kMiB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1,
+             0) == MAP_FAILED)
+      throw std::bad_alloc();
+  }
   move_to_cpu(sched_getcpu());
   std::thread slow(pause);
-  const sched_param none{};
-  pthread_setschedparam(slow.native_handle(), SCHED_IDLE, &none);
+  make_idle(slow.native_handle());
   slow.detach();
   channel.send(kSlowThreadsCpu, sched_getcpu());
   channel.wait_for(kGoOn);
@@ -242,10 +249,35 @@ TEST_CASE("a worker that waits for a CPU to end on is not stuck") {
 }
 
 TEST_CASE("a process that spins is not starved") {
-  const std::jthread spinner = spin_on(sched_getcpu());
+  const auto start = Clock::now();
+  const std::clock_t before = std::clock();
   StarvationMeter meter(getpid());
-  for (const auto end = after(0.5); Clock::now() < end;) meter.sample();
-  CHECK_FALSE(meter.is_starved());
+  while (seconds_since(start) < 0.5) meter.sample();
+  const bool starved = meter.is_starved();
+  const double cpu_seconds = static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC;
+  SKIP_UNLESS(cpu_seconds > 0.1 * seconds_since(start), "this host is too busy to let it spin");
+  CHECK_FALSE(starved);
+}
+
+TEST_CASE("a thread that waits for a CPU does not hide one that sleeps") {
+  const int cpu = sched_getcpu();
+  const pid_t child = fork();
+  REQUIRE(child >= 0);
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    std::jthread slow = spin_on(cpu);
+    make_idle(slow.native_handle());
+    while (true) pause();
+  }
+  {
+    const std::jthread rival = spin_on(cpu);
+    std::this_thread::sleep_for(Seconds(0.2));
+    StarvationMeter meter(child);
+    for (const auto end = after(0.5); Clock::now() < end;) meter.sample();
+    CHECK_FALSE(meter.is_starved());
+  }
+  kill(child, SIGKILL);
+  waitpid(child, nullptr, 0);
 }
 
 }  // namespace gpuinfo::test

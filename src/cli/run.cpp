@@ -59,6 +59,12 @@ Stream stream_for(const CommandLine& command_line,
               }};
 }
 
+/// A stream's last frame is out before the run's own notes exist, but CSV has them on stderr.
+bool shows_notes(const Stream& stream) {
+  return stream.format == Format::csv ||
+         (!stream.used && stream.format != Format::junit && stream.format != Format::prometheus);
+}
+
 Report run_action(const Invocation& invocation) {
   if (invocation.untouched_environment) return invocation.action();
   const TemporaryPoclCache cache;
@@ -97,6 +103,7 @@ Report make_report(CommandLine& command_line) {
     report.notes.push_back({"Process " + pid +
                             " was killed, but had not yet ended. If it stays, it is stuck in the "
                             "driver, and only a reboot frees it."});
+    if (!shows_notes(invocation.stream)) write_all(STDERR_FILENO, report.notes.back().text + "\n");
   }
   if (interrupting_signal() != 0) report.untested_reason = "interrupted";
   report.command = command_line.command_name();

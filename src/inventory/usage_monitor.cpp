@@ -96,8 +96,9 @@ void UsageMonitor::note_end(const UsageRequest& request, const WorkerOutcome& ou
       continue;
     if (!shared && outcome.failed())
       source.death = driver_death(outcome, of_nvml ? "NVML" : "The kernel's driver");
-    // Each further try would leave one more process that nothing can end.
-    if (shared || !outcome.stuck_pid) source.retry = after(shared ? 0 : kRetrySeconds);
+    source.retry = after(shared ? 0 : kRetrySeconds);
+    if (!shared)
+      source.lingering_pid = outcome.stuck_pid ? outcome.stuck_pid : outcome.abandoned_pid;
   }
 }
 
@@ -125,6 +126,8 @@ bool UsageMonitor::run_until(const std::function<bool()>& done,
     stopped = supervisor_.supervision().cut_short() || !go_on();
     for (auto& [name, source] : sources_) {
       if (stopped || !source.retry || Clock::now() < *source.retry) continue;
+      // Each further try could leave one more process that nothing can end.
+      if (source.lingering_pid && !reap_worker(*source.lingering_pid)) continue;
       source.retry.reset();
       start(source.alone);
     }

@@ -35,6 +35,7 @@ class UsageMonitor {
     bool answered = false, fresh = false, awaits_second_sample = false;
     std::optional<Finding> death;
     std::optional<Clock::time_point> retry;
+    std::optional<int> lingering_pid;  ///< Its last worker, while that survives SIGKILL.
   };
 
   void start(const UsageRequest& request);

@@ -4,6 +4,7 @@
 #include <spawn.h>
 #include <sys/auxv.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 
 #include <array>
 #include <csignal>
@@ -120,5 +121,7 @@ WorkerProcess spawn_worker(const std::string& job, const EnvironmentChanges& cha
   if (error != 0) return {.error = error};
   return {pid, std::move(channel.ours), std::move(output.ours), std::move(lifeline.ours)};
 }
+
+bool reap_worker(pid_t pid) { return waitpid(pid, nullptr, WNOHANG) != 0; }
 
 }  // namespace gpuinfo

@@ -24,4 +24,7 @@ struct WorkerProcess {
 
 WorkerProcess spawn_worker(const std::string& job, const EnvironmentChanges& changes);
 
+/// Collects a worker that was given up on. False while it has still not ended.
+bool reap_worker(pid_t pid);
+
 }  // namespace gpuinfo

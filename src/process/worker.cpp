@@ -120,7 +120,7 @@ void Worker::wait_after_kill(double waited_seconds) {
 
 void Worker::abandon() {
   if (!killed_at_) kill_group();
-  if (process_.pid > 0) left_behind_ = process_.pid;
+  if (process_.pid > 0) outcome_.abandoned_pid = process_.pid;
   end();
 }
 

@@ -45,8 +45,7 @@ class Worker {
   /// Kills it, and does not wait for its end.
   void abandon();
 
-  /// The process, if it had not ended when the wait for it did, and is not known to be stuck.
-  std::optional<int> left_behind() const { return left_behind_; }
+  std::optional<int> left_behind() const { return outcome_.abandoned_pid; }
   bool running() const { return !ended_; }
   /// Whether no more messages will come. Its driver may still be releasing the device.
   bool answered() const { return done_ || waiting_ || ended_; }
@@ -85,7 +84,6 @@ class Worker {
   /// Slots with their stages: those that were ever silent for too long, those that were busy at a
   /// crash, and those of the latter that have not gone on since.
   std::map<int, std::string> stalled_, busy_at_crash_, suspects_;
-  std::optional<int> left_behind_;
   std::optional<StarvationMeter> starvation_;
   WorkerDeath death_;
   WorkerOutcome outcome_;

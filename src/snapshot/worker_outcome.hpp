@@ -23,6 +23,8 @@ struct WorkerOutcome {
   /// The slots of `blamed` that had hung when another one crashed.
   std::vector<int> hung_before_crash;
   GPUINFO_JSON(WorkerOutcome, kind, cause, blamed, output, stuck_pid, hung_before_crash)
+  /// The process, if it had not ended when the wait for it did, and is not known to be stuck.
+  std::optional<int> abandoned_pid;
 
   bool finished() const { return kind == Kind::finished; }
   bool obstructed() const { return kind == Kind::obstructed; }

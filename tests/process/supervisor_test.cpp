@@ -163,10 +163,12 @@ TEST_CASE("a reader of stderr that has stalled holds nothing up") {
 TEST_CASE("a killed worker that does not end is named, and not waited for past the deadline") {
   Machine machine;
   machine.add_nvidia("gpus=1", "at=cuInit do=hang touch=reached");
+  const std::string format = GENERATE("json", "junit");
   // A traced process cannot be reaped until its tracer lets go, as if it were stuck in the kernel.
   pid_t traced = 0;
   const Run run = machine.shell(
-      "exec gpuinfo check --level passive --deadline 4s --timeout 1h --json", [&](pid_t pid) {
+      "exec gpuinfo check --level passive --deadline 4s --timeout 1h --format " + format,
+      [&](pid_t pid) {
         const pid_t worker = worker_at_fault(machine, pid);
         if (worker == pid) return;
         if (ptrace(PTRACE_SEIZE, worker, nullptr, nullptr) != 0) return;
@@ -177,7 +179,30 @@ TEST_CASE("a killed worker that does not end is named, and not waited for past t
       });
   SKIP_UNLESS(traced != 0, "workers cannot be traced here");
   CHECK(run.code == 3);
-  CHECK(contains(run.out, "Process " + std::to_string(traced) + " was killed"));
+  CHECK(contains(format == "json" ? run.out : run.err,
+                 "Process " + std::to_string(traced) + " was killed"));
+}
+
+TEST_CASE("top tries a GPU again once its killed worker has ended, and not before", "[top]") {
+  Machine machine;
+  machine.add_nvidia("gpus=1", "", "at=sensors do=hang touch=reached");
+  const auto tries = [&machine] { return std::ranges::count(machine.read("reached"), '\n'); };
+  bool traced = false;
+  machine.shell("exec gpuinfo top --json --interval 1 --timeout 2", [&](pid_t pid) {
+    const pid_t worker = worker_at_fault(machine, pid);
+    traced = worker != pid && ptrace(PTRACE_SEIZE, worker, nullptr, nullptr) == 0;
+    if (traced) {
+      siginfo_t info{};
+      waitid(P_PID, static_cast<id_t>(worker), &info, WEXITED | WNOWAIT | __WALL);
+      std::this_thread::sleep_for(
+          Seconds(8));  // It is given up on after 2 s, and due after 5 more.
+      CHECK(tries() == 1);
+      waitpid(worker, nullptr, __WALL);
+      CHECK(eventually([&tries] { return tries() > 1; }));
+    }
+    kill(pid, SIGTERM);
+  });
+  SKIP_UNLESS(traced, "workers cannot be traced here");
 }
 
 }  // namespace gpuinfo::test

@@ -62,6 +62,13 @@ std::map<std::string, uint64_t> read_system_counters(std::string_view path) {
   return parse_counters(read_system_text(path).value_or(""));
 }
 
+std::string status_word(const std::string& status, const std::string& name) {
+  const size_t line = status.find("\n" + name + ":");
+  if (line == std::string::npos) return "";
+  const Strings words = split(std::string_view(status).substr(line, 64), " \t\n");
+  return words.size() > 1 ? words[1] : "";
+}
+
 Strings list_folder(const std::string& path) {
   Strings names;
   std::error_code error;

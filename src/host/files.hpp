@@ -29,6 +29,9 @@ std::optional<int64_t> read_system_number(std::string_view path);
 std::map<std::string, uint64_t> parse_counters(std::string_view text);
 std::map<std::string, uint64_t> read_system_counters(std::string_view path);
 
+/// The first word of a field of /proc/PID/status, such as "State"; empty if it is not there.
+std::string status_word(const std::string& status, const std::string& name);
+
 /// The sorted names in a folder; empty if it cannot be read.
 Strings list_folder(const std::string& path);
 bool path_exists(const std::string& path);

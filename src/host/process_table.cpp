@@ -49,19 +49,11 @@ std::optional<ProcessStat> read_process_stat(int pid) {
                      parse_integer<uint64_t>(fields[kStartTime]).value_or(0)};
 }
 
-/// The first number on a line of /proc/PID/status.
-std::optional<uint64_t> status_number(const std::string& status, const std::string& name) {
-  const size_t line = status.find("\n" + name + ":");
-  if (line == std::string::npos) return std::nullopt;
-  const Strings words = split(std::string_view(status).substr(line, 64), " \t\n");
-  return words.size() > 1 ? parse_integer<uint64_t>(words[1]) : std::nullopt;
-}
-
 /// Some drivers give the host's pids inside a container, where they may be those of others.
 GpuProcess::Access access_to(int pid, const std::string& status) {
   using enum GpuProcess::Access;
   if (in_host_pid_namespace()) return read;
-  if (status_number(status, "Tgid") != pid) return other_namespace;
+  if (parse_integer<int>(status_word(status, "Tgid")) != pid) return other_namespace;
   const auto files = open_files_of(pid);
   if (!files) return unreadable;
   const auto is_gpu = [](const auto& file) {
@@ -142,7 +134,8 @@ GpuProcess ProcessTable::read(int pid, const std::string& program) {
   const std::string status = read_system_text(process_file(pid, "status")).value_or("");
   GpuProcess process{.access = access_to(pid, status)};
   if (process.access != GpuProcess::Access::read) return process;
-  if (const auto uid = status_number(status, "Uid")) process.user = user_name(*uid);
+  if (const auto uid = parse_integer<uint64_t>(status_word(status, "Uid")))
+    process.user = user_name(*uid);
   const std::string line =
       whole_commands_ ? read_memory_file(pid, "cmdline").substr(0, kLongestCommand) : "";
   const std::string words = valid_utf8(trim(join(split(line, {"\0", 1}), " ")));

@@ -14,14 +14,6 @@ double cpu_seconds_of(pid_t pid) {
   return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
 }
 
-/// The kernel's letter, or nothing for a thread that has gone.
-std::string state_of(const std::string& task_folder) {
-  constexpr std::string_view kLabel = "\nState:\t";
-  const std::string status = read_file(task_folder + "/status").value_or("");
-  const size_t at = status.find(kLabel);
-  return at == std::string::npos ? "" : status.substr(at + kLabel.size(), 1);
-}
-
 }  // namespace
 
 StarvationMeter::StarvationMeter(pid_t pid)
@@ -30,7 +22,8 @@ StarvationMeter::StarvationMeter(pid_t pid)
 void StarvationMeter::sample() {
   const std::string tasks = "/proc/" + std::to_string(pid_) + "/task/";
   std::string states;
-  for (const std::string& thread : list_folder(tasks)) states += state_of(tasks + thread);
+  for (const std::string& thread : list_folder(tasks))
+    states += status_word(read_file(tasks + thread + "/status").value_or(""), "State");
   ++samples_;
   // One thread that sleeps is stuck, however many others only wait for a CPU.
   if (contains(states, "R") && states.find_first_not_of("RZX") == std::string::npos)

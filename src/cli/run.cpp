@@ -60,9 +60,10 @@ Stream stream_for(const CommandLine& command_line,
 }
 
 /// A stream's last frame is out before the run's own notes exist, but CSV has them on stderr.
-bool shows_notes(const Stream& stream) {
-  return stream.format == Format::csv ||
-         (!stream.used && stream.format != Format::junit && stream.format != Format::prometheus);
+/// `line` goes without them, because hooks join stderr to it.
+bool needs_notes_on_stderr(const Stream& stream) {
+  return stream.format != Format::csv &&
+         (stream.used || stream.format == Format::junit || stream.format == Format::prometheus);
 }
 
 Report run_action(const Invocation& invocation) {
@@ -103,7 +104,8 @@ Report make_report(CommandLine& command_line) {
     report.notes.push_back({"Process " + pid +
                             " was killed, but had not yet ended. If it stays, it is stuck in the "
                             "driver, and only a reboot frees it."});
-    if (!shows_notes(invocation.stream)) write_all(STDERR_FILENO, report.notes.back().text + "\n");
+    if (needs_notes_on_stderr(invocation.stream))
+      write_all(STDERR_FILENO, report.notes.back().text + "\n");
   }
   if (interrupting_signal() != 0) report.untested_reason = "interrupted";
   report.command = command_line.command_name();

@@ -126,6 +126,20 @@ TEST_CASE("a GPU of any vendor that others compute on is skipped, and they are n
   CHECK_FALSE(contains(machine.read("s.json"), "python, root"));
 }
 
+TEST_CASE("a GPU whose list of processes fails is skipped if its memory is in use", "[top]") {
+  Machine machine;
+  machine.add_wrapped_pocl("bus=3");
+  const std::string stress = "stress --phase int --duration 0.1";
+  machine.install("fake_nvml", "libnvidia-ml.so.1",
+                  "bus=3 compute=4242:2048 compute_processes=999");
+  for (const std::string& command : {stress, std::string("limits -d 0")})
+    CHECK(contains(machine.report(command, 3).untested_reason.value(),
+                   "the list of its processes failed, and 2.00 GiB"));
+  machine.report(stress + " --force");
+  machine.install("fake_nvml", "libnvidia-ml.so.1", "bus=3 compute_processes=999");
+  machine.report(stress);
+}
+
 TEST_CASE("a ROCm job is seen on a GPU that no API lists, and is not idle in a container",
           "[top]") {
   const Machine machine;

@@ -30,9 +30,12 @@ void StarvationMeter::sample() {
     ++runnable_samples_;
 }
 
-bool StarvationMeter::is_starved() const {
-  return runnable_samples_ > 0.9 * samples_ &&
-         cpu_seconds_of(pid_) - earlier_cpu_seconds_ < 0.05 * seconds_since(start_);
+bool StarvationMeter::may_be_ending(double exit_cpu_seconds) const {
+  return runnable_samples_ > 0.9 * samples_ && cpu_seconds() < exit_cpu_seconds;
 }
+
+bool StarvationMeter::is_starved() const { return cpu_seconds() < 0.05 * seconds_since(start_); }
+
+double StarvationMeter::cpu_seconds() const { return cpu_seconds_of(pid_) - earlier_cpu_seconds_; }
 
 }  // namespace gpuinfo

@@ -13,10 +13,15 @@ class StarvationMeter {
   explicit StarvationMeter(pid_t pid);
 
   void sample();
-  /// Whether all its threads were ready to run, and hardly ran. A stuck one sleeps or spins.
+  /// Whether all its threads were ready to run, and have had less CPU time than an exit may take.
+  /// A stuck one sleeps, or spins past that.
+  bool may_be_ending(double exit_cpu_seconds) const;
+  /// Whether it hardly ran, so that waiting would take too long.
   bool is_starved() const;
 
  private:
+  double cpu_seconds() const;
+
   pid_t pid_;
   Clock::time_point start_ = Clock::now();
   double earlier_cpu_seconds_;

@@ -115,7 +115,10 @@ void Worker::wait_after_kill(double waited_seconds) {
   if (left > kSampledSeconds) return;
   if (!starvation_) starvation_.emplace(process_.pid);
   starvation_->sample();
-  if (left < 0) give_up(starvation_->is_starved());
+  if (left >= 0) return;
+  if (!starvation_->may_be_ending(kWaitAfterKill)) return give_up();
+  // With a fair share of a CPU it soon ends, or shows that it spins.
+  if (kill_at_ || starvation_->is_starved()) abandon();
 }
 
 void Worker::abandon() {
@@ -124,8 +127,7 @@ void Worker::abandon() {
   end();
 }
 
-void Worker::give_up(bool starved) {
-  if (starved) return abandon();
+void Worker::give_up() {
   if (stalled_.empty()) {
     // After a request to stop the wait is short, and a driver may only be slow to free its memory.
     if (kill_at_) return abandon();

@@ -72,7 +72,7 @@ class Worker {
   void enforce_deadlines();
   void kill_group();
   void wait_after_kill(double waited_seconds);
-  void give_up(bool starved);
+  void give_up();
   void end();
 
   WorkerSpec spec_;

@@ -248,6 +248,21 @@ TEST_CASE("a worker that waits for a CPU to end on is not stuck") {
   CHECK(outcome.finished());
 }
 
+TEST_CASE("a process that runs is stuck only once it has had the CPU time for an exit") {
+  const pid_t child = fork();
+  REQUIRE(child >= 0);
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    while (true) getppid();
+  }
+  StarvationMeter meter(child);
+  for (const auto end = after(0.5); Clock::now() < end;) meter.sample();
+  CHECK(meter.may_be_ending(60));
+  CHECK(eventually([&meter] { return !meter.may_be_ending(0.3); }));
+  kill(child, SIGKILL);
+  waitpid(child, nullptr, 0);
+}
+
 TEST_CASE("a process that spins is not starved") {
   const auto start = Clock::now();
   const std::clock_t before = std::clock();
@@ -274,7 +289,7 @@ TEST_CASE("a thread that waits for a CPU does not hide one that sleeps") {
     std::this_thread::sleep_for(Seconds(0.2));
     StarvationMeter meter(child);
     for (const auto end = after(0.5); Clock::now() < end;) meter.sample();
-    CHECK_FALSE(meter.is_starved());
+    CHECK_FALSE(meter.may_be_ending(60));
   }
   kill(child, SIGKILL);
   waitpid(child, nullptr, 0);

@@ -13,6 +13,7 @@
 #include "host/output_file.hpp"
 #include "host/pocl_cache.hpp"
 #include "process/interrupt.hpp"
+#include "process/spawn.hpp"
 #include "render/progress_display.hpp"
 
 namespace gpuinfo {
@@ -60,7 +61,7 @@ Stream stream_for(const CommandLine& command_line,
 }
 
 /// A stream's last frame is out before the run's own notes exist, but CSV has them on stderr.
-/// `line` goes without them, because hooks join stderr to it.
+/// A single `line` goes without them, because hooks join stderr to it.
 bool needs_notes_on_stderr(const Stream& stream) {
   return stream.format != Format::csv &&
          (stream.used || stream.format == Format::junit || stream.format == Format::prometheus);
@@ -92,16 +93,17 @@ Report make_report(CommandLine& command_line) {
     };
   }
   invocation.stream = stream_for(command_line, display);
-  const auto left_behind = std::make_shared<Strings>();
+  const auto left_behind = std::make_shared<std::vector<int>>();
   invocation.request.supervision.on_left_behind = [left_behind](int pid) {
-    left_behind->push_back(std::to_string(pid));
+    left_behind->push_back(pid);
   };
   const auto start = Clock::now();
   const std::string started_at = utc_now();
   Report report = run_action(invocation);
   write_all(STDERR_FILENO, display->erase());
-  for (const std::string& pid : *left_behind) {
-    report.notes.push_back({"Process " + pid +
+  for (const int pid : *left_behind) {
+    if (reap_worker(pid)) continue;
+    report.notes.push_back({"Process " + std::to_string(pid) +
                             " was killed, but had not yet ended. If it stays, it is stuck in the "
                             "driver, and only a reboot frees it."});
     if (needs_notes_on_stderr(invocation.stream))

@@ -89,6 +89,8 @@ void UsageMonitor::note_end(const UsageRequest& request, const WorkerOutcome& ou
   // From now on each has a worker of its own, so that a broken GPU costs no other its readings.
   const bool shared =
       of_nvml ? !request.only_gpu && nvml_.size() > 1 : request.addresses.size() > 1;
+  // No single GPU is blamed for it, so no finding would name it.
+  if (shared && outcome.stuck_pid) supervisor_.supervision().on_left_behind(*outcome.stuck_pid);
   for (auto& [name, source] : sources_) {
     const auto& own = source.alone.only_gpu;
     if (of_nvml ? !own || request.only_gpu.value_or(*own) != *own

@@ -7,8 +7,25 @@
 #include "base/units.hpp"
 #include "host/files.hpp"
 #include "process/handshake.hpp"
+#include "top/fake_processes.hpp"
 
 namespace gpuinfo::test {
+namespace {
+
+/// A traced process cannot be reaped until its tracer lets go, as if it were stuck in the kernel.
+/// Returns 0 where workers cannot be traced.
+pid_t hold_worker_at_fault(const Machine& machine, pid_t supervisor) {
+  const pid_t worker = worker_at_fault(machine, supervisor);
+  return worker != supervisor && ptrace(PTRACE_SEIZE, worker, nullptr, nullptr) == 0 ? worker : 0;
+}
+
+void release_after(pid_t supervisor, pid_t held) {
+  siginfo_t info{};
+  waitid(P_PID, static_cast<id_t>(supervisor), &info, WEXITED | WNOWAIT);
+  waitpid(held, nullptr, __WALL);
+}
+
+}  // namespace
 
 TEST_CASE("a signal ends the wait for a hung driver and the report is still written") {
   const int signal = GENERATE(SIGINT, SIGTERM);
@@ -164,23 +181,53 @@ TEST_CASE("a killed worker that does not end is named, and not waited for past t
   Machine machine;
   machine.add_nvidia("gpus=1", "at=cuInit do=hang touch=reached");
   const std::string format = GENERATE("json", "junit");
-  // A traced process cannot be reaped until its tracer lets go, as if it were stuck in the kernel.
   pid_t traced = 0;
   const Run run = machine.shell(
       "exec gpuinfo check --level passive --deadline 4s --timeout 1h --format " + format,
       [&](pid_t pid) {
-        const pid_t worker = worker_at_fault(machine, pid);
-        if (worker == pid) return;
-        if (ptrace(PTRACE_SEIZE, worker, nullptr, nullptr) != 0) return;
-        traced = worker;
-        siginfo_t info{};
-        waitid(P_PID, static_cast<id_t>(pid), &info, WEXITED | WNOWAIT);
-        waitpid(worker, nullptr, __WALL);
+        traced = hold_worker_at_fault(machine, pid);
+        if (traced != 0) release_after(pid, traced);
       });
   SKIP_UNLESS(traced != 0, "workers cannot be traced here");
   CHECK(run.code == 3);
   CHECK(contains(format == "json" ? run.out : run.err,
                  "Process " + std::to_string(traced) + " was killed"));
+}
+
+TEST_CASE("a worker that is stuck in a GPU's files fails the check, and asks for a reboot") {
+  Machine machine;
+  machine.add_fake_icd("amd", "bus=3");
+  add_drm_gpu(machine, "amdgpu");
+  add_drm_client(machine, 57, "desktop", "drm-engine-gfx:\t1200 ns\n");
+  machine.environment["LD_PRELOAD"] =
+      machine.install("wrapping_files", "files.so", "file=fdinfo/3 at=open do=hang touch=reached");
+  const std::string check = "check --level passive --timeout 3";
+  pid_t traced = 0;
+  const Run run = machine.shell("exec gpuinfo " + check + " --json", [&](pid_t pid) {
+    traced = hold_worker_at_fault(machine, pid);
+    if (traced != 0) release_after(pid, traced);
+  });
+  SKIP_UNLESS(traced != 0, "workers cannot be traced here");
+  CHECK(run.code == 1);
+  CHECK(finding(run.report(), "driver-hung").action == Action::reboot);
+  CHECK(finding(machine.report(check), "driver-hung").severity == Severity::warning);
+}
+
+TEST_CASE("top names a stuck worker that several GPUs shared, unless it has ended", "[top]") {
+  const bool stays = GENERATE(true, false);
+  Machine machine;
+  machine.add_nvidia("gpus=2", "", "at=sensors do=hang touch=reached");
+  pid_t traced = 0;
+  const Run run = machine.shell("exec gpuinfo top --json --interval 1 --timeout 2", [&](pid_t pid) {
+    traced = hold_worker_at_fault(machine, pid);
+    // Both GPUs hang in the shared worker, and then in one each.
+    CHECK(eventually([&] { return std::ranges::count(machine.read("reached"), '\n') > 2; }));
+    if (traced != 0 && !stays) waitpid(traced, nullptr, __WALL);
+    kill(pid, SIGTERM);
+    if (traced != 0 && stays) release_after(pid, traced);
+  });
+  SKIP_UNLESS(traced != 0, "workers cannot be traced here");
+  CHECK(contains(run.err, "Process " + std::to_string(traced) + " was killed") == stays);
 }
 
 TEST_CASE("top tries a GPU again once its killed worker has ended, and not before", "[top]") {
@@ -189,8 +236,8 @@ TEST_CASE("top tries a GPU again once its killed worker has ended, and not befor
   const auto tries = [&machine] { return std::ranges::count(machine.read("reached"), '\n'); };
   bool traced = false;
   machine.shell("exec gpuinfo top --json --interval 1 --timeout 2", [&](pid_t pid) {
-    const pid_t worker = worker_at_fault(machine, pid);
-    traced = worker != pid && ptrace(PTRACE_SEIZE, worker, nullptr, nullptr) == 0;
+    const pid_t worker = hold_worker_at_fault(machine, pid);
+    traced = worker != 0;
     if (traced) {
       siginfo_t info{};
       waitid(P_PID, static_cast<id_t>(worker), &info, WEXITED | WNOWAIT | __WALL);

@@ -51,6 +51,12 @@ Causes driver_deaths(const Snapshot& snapshot) {
   }
   if (snapshot.kernel_drivers.failed())
     causes.push_back({driver_death(snapshot.kernel_drivers, "The kernel's driver")});
+  if (snapshot.sysfs_outcome.failed()) {
+    Finding finding = driver_death(snapshot.sysfs_outcome, "The kernel's driver");
+    // Each GPU is judged by the readings that it lost, but a stuck process concerns the machine.
+    if (!snapshot.sysfs_outcome.stuck_pid) finding.severity = Severity::warning;
+    causes.push_back({finding});
+  }
   for (const IcdFacts& icd : snapshot.setup.icds) {
     if (icd.probe.hangs_at_exit)
       causes.push_back(

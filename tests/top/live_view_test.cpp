@@ -40,8 +40,8 @@ TEST_CASE("the live view fits eight GPUs in 80×24, and follows a resize", "[top
   SKIP_UNLESS(installed("tmux"), "tmux is not installed");
   const Machine machine;
   const Run run = drive_top(machine, R"(
-    see ' SM '; t capture-pane -p > narrow
-    t resize-window -x 160 -y 24; see 'PCIe'; t capture-pane -p > wide
+    for gpu in {0..7}; do see "^$gpu Fake GPU.* 92% "; done; t capture-pane -p > narrow
+    t resize-window -x 160 -y 24; see '^7 Fake GPU.* 89% '; t capture-pane -p > wide
     t resize-window -x 60 -y 10; see '↓10 more'
     t send-keys NPage; see 'rank6'; t send-keys Up; see '↑8 ↓2')");
   INFO(run.out << run.err << machine.read("narrow") << machine.read("wide"));

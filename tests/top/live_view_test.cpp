@@ -41,7 +41,7 @@ TEST_CASE("the live view fits eight GPUs in 80×24, and follows a resize", "[top
   const Machine machine;
   const Run run = drive_top(machine, R"(
     for gpu in {0..7}; do see "^$gpu Fake GPU.* 92% "; done; t capture-pane -p > narrow
-    t resize-window -x 160 -y 24; see '^7 Fake GPU.* 89% '; t capture-pane -p > wide
+    t resize-window -x 160 -y 24; see '^7 .* 89%  *30% '; t capture-pane -p > wide
     t resize-window -x 60 -y 10; see '↓10 more'
     t send-keys NPage; see 'rank6'; t send-keys Up; see '↑8 ↓2')");
   INFO(run.out << run.err << machine.read("narrow") << machine.read("wide"));

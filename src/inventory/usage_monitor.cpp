@@ -14,6 +14,8 @@ namespace {
 /// A sample waits this long for a late reading, and after the longer time calls the last one stale.
 constexpr double kLateSeconds = 0.5, kStaleSeconds = 2.5;
 constexpr double kRetrySeconds = 5;
+/// With less of a CPU than this through a slow round, gpuinfo was resting rather than behind.
+constexpr double kRestingShare = 0.05;
 
 /// A container sees the whole bus, but only its own GPUs' files.
 bool is_read_from_sysfs(const PciGpu& gpu, const System& system) {
@@ -109,14 +111,20 @@ bool UsageMonitor::is_stale(const Source& source) const {
          seconds_since(source.heard) > options_.interval_seconds + kStaleSeconds;
 }
 
-/// While gpuinfo was stopped, or waited for its reader, its workers rested too.
+/// While gpuinfo was stopped, or waited for its reader, its workers rested too. Time on a CPU is no
+/// part of a pause, or no wait would end on a machine so busy that every round is slow.
 void UsageMonitor::discount_pause() {
   const auto now = Clock::now();
-  const auto pause = now - std::exchange(last_tick_, now);
-  if (Seconds(pause).count() < 1) return;
-  for (auto& entry : sources_) entry.second.heard = std::min(now, entry.second.heard + pause);
-  last_first_answer_ = now;
-  due_ = request_.next_reading();
+  const std::clock_t cpu = std::clock();
+  const double gap = Seconds(now - std::exchange(last_tick_, now)).count();
+  const double worked = static_cast<double>(cpu - std::exchange(last_cpu_, cpu)) / CLOCKS_PER_SEC;
+  if (gap < 1) return;
+  const auto postponed = [&](Clock::time_point time) {
+    return std::min(now, after(gap - worked, time));
+  };
+  for (auto& entry : sources_) entry.second.heard = postponed(entry.second.heard);
+  last_first_answer_ = postponed(last_first_answer_);
+  if (worked < kRestingShare * gap) due_ = request_.next_reading();
 }
 
 bool UsageMonitor::run_until(const std::function<bool()>& done,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ctime>
+
 #include "inventory/collect.hpp"
 #include "inventory/usage_protocol.hpp"
 #include "process/supervisor.hpp"
@@ -59,6 +61,7 @@ class UsageMonitor {
   std::map<std::string, Source> sources_;
   bool nvml_starting_ = true, begun_ = false;
   Clock::time_point last_first_answer_, due_, last_tick_ = Clock::now();
+  std::clock_t last_cpu_ = std::clock();
 };
 
 }  // namespace gpuinfo

@@ -168,6 +168,22 @@ TEST_CASE("at a long interval, the first frame that a GPU misses marks it stale"
   CHECK(frames.back().devices.at(1).usage.value().stale_seconds > 2.5);
 }
 
+TEST_CASE("pauses do not restart the wait for a GPU that hangs", "[top]") {
+  const Machine machine;
+  machine.add_nvidia("gpus=2", "", "only=1 at=sensors do=hang");
+  const Run run = machine.shell(R"(
+    gpuinfo top --json --timeout 1h &
+    for _ in {1..20}; do
+      sleep 1.4; kill -STOP $! || exit 0
+      sleep 1.1; kill -CONT $!
+    done
+    kill $!; wait; exit 1)");
+  REQUIRE(run.code == 0);
+  const Report report = run.report();
+  CHECK(report.devices.at(0).usage.value().state == UseState::idle);
+  CHECK(finding(report, "driver-hung").device == 1);
+}
+
 TEST_CASE("a GPU that hangs before it is named keeps its index", "[top]") {
   const Machine machine;
   machine.add_nvidia("gpus=2", "", "nameless=0");

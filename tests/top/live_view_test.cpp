@@ -6,7 +6,8 @@ namespace gpuinfo::test {
 namespace {
 
 /// Runs `script` beside a shell at 80×24 in which `top` has just drawn eight busy GPUs. `see TEXT`
-/// waits for the screen to show a text, and `state` prints the terminal's modes.
+/// waits for the screen to show a text, and `state` prints the terminal's modes. The script must end
+/// `top`: the SIGCONT that comes with a hangup can block LeakSanitizer's check at exit for ever.
 Run drive_top(const Machine& machine, const std::string& script, const std::string& settings = "") {
   std::string gpus =
       "gpus=8 utilization=97 sm=92 tensor=89 dram=30 pcie_rx=1 pcie_tx=1 power_limit=700000 "
@@ -43,7 +44,8 @@ TEST_CASE("the live view fits eight GPUs in 80×24, and follows a resize", "[top
     for gpu in {0..7}; do see "^$gpu Fake GPU.* 92% "; done; t capture-pane -p > narrow
     t resize-window -x 160 -y 24; see '^7 .* 89%  *30% '; t capture-pane -p > wide
     t resize-window -x 60 -y 10; see '↓10 more'
-    t send-keys NPage; see 'rank6'; t send-keys Up; see '↑8 ↓2')");
+    t send-keys NPage; see 'rank6'; t send-keys Up; see '↑8 ↓2'
+    t send-keys q; see 'code 0')");
   INFO(run.out << run.err << machine.read("narrow") << machine.read("wide"));
   CHECK(run.code == 0);
   const Strings narrow = split(machine.read("narrow"), "\n");

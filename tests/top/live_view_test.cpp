@@ -6,8 +6,9 @@ namespace gpuinfo::test {
 namespace {
 
 /// Runs `script` beside a shell at 80×24 in which `top` has just drawn eight busy GPUs. `see TEXT`
-/// waits for the screen to show a text, and `state` prints the terminal's modes. The script must end
-/// `top`: the SIGCONT that comes with a hangup can block LeakSanitizer's check at exit for ever.
+/// waits for the screen to show a text, and `state` prints the terminal's modes. The script must
+/// end `top`: the SIGCONT that comes with a hangup can block LeakSanitizer's check at exit for
+/// ever.
 Run drive_top(const Machine& machine, const std::string& script, const std::string& settings = "") {
   std::string gpus =
       "gpus=8 utilization=97 sm=92 tensor=89 dram=30 pcie_rx=1 pcie_tx=1 power_limit=700000 "

@@ -221,6 +221,14 @@ constexpr FindingKind kFindingKinds[] = {
      std::nullopt, "The user's kernel, or the launch shape, breaks one of a device's rules."},
     {FindingId::layout_differs, "layout-differs", Severity::warning, Action::fix_software,
      std::nullopt, "Devices lay the user's struct out differently."},
+    {FindingId::kernel_overrun, "kernel-overrun", Severity::error, Action::fix_software,
+     std::nullopt, "The user's kernel wrote just before or after one of its buffers."},
+    {FindingId::kernel_crashed, "kernel-crashed", Severity::error, Action::fix_software,
+     std::nullopt, "The user's kernel crashed, or the driver ended it."},
+    {FindingId::kernel_hung, "kernel-hung", Severity::error, Action::fix_software, std::nullopt,
+     "The user's kernel did not end within --timeout."},
+    {FindingId::outputs_differ, "outputs-differ", Severity::info, Action::none, std::nullopt,
+     "The user's kernel gave different outputs on two devices."},
     {FindingId::gpu_unusable, "gpu-unusable", Severity::error, Action::inspect,
      CheckName::reachable,
      "A GPU is present and not hidden on purpose, but neither CUDA nor OpenCL reaches it."},
@@ -241,6 +249,15 @@ constexpr FindingKind kFindingKinds[] = {
      "A node's driver version differs from that of most like it."},
     {FindingId::odd_gpu_count, "odd-gpu-count", Severity::error, Action::inspect, std::nullopt,
      "A node has another number of GPUs than most like it."},
+    {FindingId::node_warning, "node-warning", Severity::warning, Action::inspect, std::nullopt,
+     "A node's own report has a warning."},
+    {FindingId::node_stale, "node-stale", Severity::error, Action::inspect, std::nullopt,
+     "A node's report is too old to say how the node is now."},
+    {FindingId::odd_setting, "odd-setting", Severity::warning, Action::inspect, std::nullopt,
+     "A GPU's power limit, VBIOS, ECC mode, link width or temperature differs from that of most "
+     "like it."},
+    {FindingId::device_swapped, "device-swapped", Severity::info, Action::none, std::nullopt,
+     "Another card sits where the earlier report had one."},
     {FindingId::unknown, "unknown", Severity::error, Action::inspect, std::nullopt, ""}};
 
 static_assert(std::ranges::is_sorted(kFindingKinds, {}, &FindingKind::id) &&

@@ -128,6 +128,10 @@ enum class FindingId {
   build_failed,
   launch_invalid,
   layout_differs,
+  kernel_overrun,
+  kernel_crashed,
+  kernel_hung,
+  outputs_differ,
   gpu_unusable,
   no_gpu,
   expectation_failed,
@@ -137,6 +141,10 @@ enum class FindingId {
   node_missing,
   odd_driver,
   odd_gpu_count,
+  node_warning,
+  node_stale,
+  odd_setting,
+  device_swapped,
   unknown  ///< In a report of a later release.
 };
 

@@ -131,6 +131,7 @@ struct Finding {
   std::optional<std::string> pci_address;  ///< Also of a GPU that has no index.
   std::string unknown_name;                ///< The id as it was read, if this release lacks it.
   std::optional<int> peer;                 ///< The other GPU of a pair.
+  std::optional<std::string> host;         ///< The node that it is about, in a fleet.
 
   void make_info() {
     severity = Severity::info;

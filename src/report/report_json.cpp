@@ -27,7 +27,8 @@ void read_properties(const Json& json, Properties& properties) {
       compute_capability, cuda_version, apis, processes
 #define GPUINFO_RESULT_FIELDS \
   test, key, device, peer, api, status, reason, parameters, metrics, details
-#define GPUINFO_FINDING_FIELDS severity, action, device, peer, pci_address, summary, evidence, fix
+#define GPUINFO_FINDING_FIELDS \
+  severity, action, host, device, peer, pci_address, summary, evidence, fix
 #define GPUINFO_REPORT_FIELDS                                                               \
   untested_reason, host, started_at, duration_seconds, platforms, devices, checks, results, \
       findings, notes

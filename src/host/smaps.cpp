@@ -38,26 +38,110 @@ void read_detail(std::string_view key, std::string_view rest, Mapping& mapping) 
   }
 }
 
+/// The columns of pmap between the address and the name. Its plain form prints no heading.
+class PmapColumns {
+ public:
+  void read_heading(std::string_view rest) {
+    names_ = split(lowercase(rest), " \t");
+    std::erase(names_, "mapping");
+  }
+  bool has(const char* name) const { return std::ranges::count(names_, name) > 0; }
+
+  std::optional<Mapping> parse(std::string_view address, std::string_view rest) const {
+    Mapping mapping;
+    std::optional<uint64_t> size;
+    for (const std::string& name : names_) {
+      if (name == "vmflags") {
+        while (take_word_if_flag(rest, mapping)) {
+        }
+        continue;
+      }
+      const std::string_view word = take_word(rest);
+      const auto number = parse_integer<uint64_t>(word.substr(0, word.find('K')));
+      if (name == "kbytes" || name == "size") size = number;
+      if (name == "rss") mapping.resident_bytes = number.value_or(0);
+      if (name == "locked") mapping.locked_bytes = number.value_or(0);
+      if (name == "mode" || name == "perm") mapping.permissions = word;
+    }
+    const auto start = parse_integer<uint64_t>(address, 16);
+    if (!start || size.value_or(0) == 0 || *size > (UINT64_MAX - *start) / kKiB ||
+        mapping.permissions.size() < 4 ||
+        mapping.permissions.find_first_not_of("rwxspR-") != std::string::npos)
+      return std::nullopt;
+    mapping.start = *start;
+    mapping.end = *start + *size * kKiB;
+    for (uint64_t* bytes : {&mapping.resident_bytes, &mapping.locked_bytes})
+      *bytes = std::min(*bytes, *size) * kKiB;
+    mapping.name = full_name(trim(rest));
+    return mapping;
+  }
+
+ private:
+  static bool take_word_if_flag(std::string_view& rest, Mapping& mapping) {
+    std::string_view after = rest;
+    const std::string_view flag = take_word(after);
+    if (flag.size() != 2) return false;
+    mapping.committed |= flag == "ac";
+    rest = after;
+    return true;
+  }
+
+  /// pmap has names of its own, and drops the folders of files.
+  static std::string full_name(std::string_view name) {
+    if (name == "[ anon ]") return "";
+    if (name == "[ stack ]") return "[stack]";
+    const bool device = name.starts_with("nvidia") || name.starts_with("renderD") ||
+                        name == "kfd" || name.starts_with("zero");
+    return (device ? "/dev/" : "") + std::string(name);
+  }
+
+  Strings names_ = {"kbytes", "mode"};
+};
+
+/// pmap's rules and totals, and the line that names the process.
+bool is_pmap_frame(std::string_view first, std::string_view rest) {
+  return first == "total" || first == "mapped:" || first.starts_with("---") ||
+         first.starts_with("===") || (all_digits(first) && trim(rest).ends_with("KB")) ||
+         (first.ends_with(':') && all_digits(first.substr(0, first.size() - 1)));
+}
+
 }  // namespace
+
+bool AddressSpace::repeats_itself() const {
+  std::vector<std::pair<uint64_t, uint64_t>> ranges;
+  for (const Mapping& mapping : mappings) ranges.emplace_back(mapping.start, mapping.end);
+  std::ranges::sort(ranges);
+  return std::ranges::count(mappings, "[stack]", &Mapping::name) > 1 ||
+         std::ranges::adjacent_find(ranges, [](const auto& lower, const auto& higher) {
+           return lower.second > higher.first;
+         }) != ranges.end();
+}
 
 AddressSpace parse_smaps(std::string_view text) {
   AddressSpace space;
+  PmapColumns pmap;
   while (!text.empty()) {
     std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
     const std::string_view first = take_word(line);
-    if (first.ends_with(':') && !space.mappings.empty()) {
-      space.detailed |= first == "Rss:";
+    if (is_pmap_frame(first, line)) continue;
+    if (first == "Address") {
+      pmap.read_heading(line);
+      space.has_resident = pmap.has("rss");
+      space.has_flags = pmap.has("vmflags");
+    } else if (first.ends_with(':') && !space.mappings.empty()) {
+      if (first == "Rss:") space.has_resident = space.has_flags = true;
       read_detail(first, line, space.mappings.back());
-    } else if (auto mapping = parse_header(first, line)) {
+    } else if (auto mapping =
+                   contains(first, "-") ? parse_header(first, line) : pmap.parse(first, line)) {
       space.mappings.push_back(std::move(*mapping));
     } else if (!first.empty()) {
       ++space.unreadable_lines;
     }
   }
-  // The kernel lists this page, but does not count it as the process's.
+  // The kernel lists the vsyscall page, but does not count it as the process's.
   std::erase_if(space.mappings,
-                [](const Mapping& mapping) { return mapping.name == "[vsyscall]"; });
+                [](const Mapping& mapping) { return mapping.start == 0xffffffffff600000; });
   return space;
 }
 

@@ -19,11 +19,15 @@ struct Mapping {
 
 struct AddressSpace {
   std::vector<Mapping> mappings;
-  bool detailed = false;  ///< From smaps; a plain maps file has sizes only.
+  /// What is known besides sizes: smaps has both, `pmap -x` the first, and maps neither.
+  bool has_resident = false, has_flags = false;
   size_t unreadable_lines = 0;
+
+  /// Whether it cannot be one address space, as when two copies were joined.
+  bool repeats_itself() const;
 };
 
-/// Reads the text of /proc/PID/smaps or /proc/PID/maps.
+/// Reads the text of /proc/PID/smaps or /proc/PID/maps, or what pmap prints in any of its forms.
 AddressSpace parse_smaps(std::string_view text);
 
 }  // namespace gpuinfo

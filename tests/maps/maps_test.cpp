@@ -87,4 +87,22 @@ TEST_CASE("maps explains what a real GPU's driver reserves, and its ulimit holds
   check_advised_limit(machine, GENERATE("-d 0 --api cuda", "-d 0 --api opencl"));
 }
 
+TEST_CASE("maps reads the real pmap, and refuses totals and joined snapshots with the cause") {
+  const Machine machine;
+  machine.shell(
+      "sleep 9 & sleep 0.2; cat /proc/$!/maps >one; cat /proc/$$/maps one >two; "
+      "for form in -q -x -d -X -XX; do pmap $form $! >pmap$form; done; kill $!; wait");
+  machine.write("rollup",
+                "55d0a0000000-7ffd10000000 ---p 00000000 00:00 0  [rollup]\nRss: 204800 kB\n");
+  CHECK(contains(machine.gpuinfo("maps --smaps rollup").err, "smaps_rollup"));
+  CHECK(contains(words_of(machine.gpuinfo("maps --smaps two")), "several snapshots"));
+  SKIP_UNLESS(installed("pmap"), "pmap is not installed");
+  const auto size = machine.report("maps --smaps one").results.at(0).metric("virtual_bytes");
+  for (const std::string form : {"-q", "-x", "-d", "-X", "-XX"}) {
+    const Result read = machine.report("maps --smaps pmap" + form).results.at(0);
+    INFO(form);
+    CHECK((read.status == Status::pass && read.metric("virtual_bytes") == size));
+  }
+}
+
 }  // namespace gpuinfo::test

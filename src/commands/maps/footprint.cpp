@@ -57,7 +57,12 @@ std::string size_text(uint64_t bytes) { return format_bytes(static_cast<double>(
 }  // namespace
 
 void record_footprint(const AddressSpace& space, Result& result) {
-  const auto if_known = [&space](uint64_t bytes) { return space.detailed ? Json(bytes) : Json(); };
+  const auto if_known = [&space](uint64_t bytes) {
+    return space.has_resident ? Json(bytes) : Json();
+  };
+  const auto if_flagged = [&space](uint64_t bytes) {
+    return space.has_flags ? Json(bytes) : Json();
+  };
   Totals all;
   std::map<MappingKind, Totals> kinds;
   std::vector<std::pair<const Mapping*, MappingKind>> largest;
@@ -70,8 +75,8 @@ void record_footprint(const AddressSpace& space, Result& result) {
   result.metrics.update({{"virtual_bytes", all.virtual_bytes},
                          {"reserved_bytes", all.reserved_bytes},
                          {"resident_bytes", if_known(all.resident_bytes)},
-                         {"locked_bytes", if_known(all.locked_bytes)},
-                         {"committed_bytes", if_known(all.committed_bytes)},
+                         {"locked_bytes", if_flagged(all.locked_bytes)},
+                         {"committed_bytes", if_flagged(all.committed_bytes)},
                          {"mappings", all.mappings}});
   for (const auto& [kind, totals] : kinds) {
     result.details["kinds"].push_back({{"kind", kind},
@@ -111,7 +116,7 @@ std::string explain_footprint(const Result& result, const std::string& subject) 
           : "",
       result.metric("resident_bytes")
           ? size("resident_bytes") + " is real, resident memory."
-          : "How much of the rest is real only smaps can tell, not maps.");
+          : "How much of the rest is real only smaps or pmap -x can tell.");
 }
 
 Finding fork_failure(const std::string& summary, const Strings& evidence) {

@@ -64,7 +64,14 @@ Report maps_of_process(int pid) {
 Report maps_of_file(const std::string& path) {
   const AddressSpace space = parse_smaps(read_input(path, kLargestSmaps));
   if (space.mappings.empty())
-    throw UsageError("'" + path + "' is not a copy of /proc/PID/smaps or /proc/PID/maps");
+    throw UsageError("'" + path +
+                     "' is not a copy of /proc/PID/smaps or maps, nor the output of pmap");
+  if (std::ranges::count(space.mappings, "[rollup]", &Mapping::name) > 0)
+    throw UsageError("'" + path +
+                     "' is a copy of smaps_rollup, which has only totals; save /proc/PID/smaps");
+  if (space.repeats_itself())
+    throw UsageError("'" + path +
+                     "' holds several snapshots or processes, which cannot be added up; give one");
   Report report = explain_address_space(space, {{"file", path}});
   if (space.unreadable_lines > 0) {
     report.results.front().status = Status::warn;

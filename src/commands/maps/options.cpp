@@ -16,12 +16,14 @@ void add_maps_command(CLI::App& app, Invocation& invocation) {
                              return maps_of_process(number);
                            };
                          });
-  auto* file = add_parsed(command, "--smaps", "FILE",
-                          "Explain a saved copy of /proc/PID/smaps or maps instead; - is stdin",
-                          [&](const std::string& path) {
-                            invocation.action = [path] { return maps_of_file(path); };
-                          })
-                   ->excludes(pid);
+  auto* file =
+      add_parsed(
+          command, "--smaps", "FILE",
+          "Explain a saved copy of /proc/PID/smaps or maps, or pmap's output, instead; - is stdin",
+          [&](const std::string& path) {
+            invocation.action = [path] { return maps_of_file(path); };
+          })
+          ->excludes(pid);
   command.callback([&invocation, pid, file] {
     if (pid->empty() && file->empty())
       invocation.action = [&invocation] { return maps(invocation.request); };

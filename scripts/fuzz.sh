@@ -9,7 +9,7 @@ cmake -S . -B build-fuzz -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=Debug \
 cmake --build build-fuzz --target fuzz_parsers --parallel "$(nproc)"
 seeds=$PWD/tests/fuzz/seeds
 cd build-fuzz
-mkdir -p corpus/{smaps,elf,gpu-code,ld-cache,script,errors,icd,option,report,protocol,struct,snapshot,log}
+mkdir -p corpus/{smaps,elf,gpu-code,ld-cache,script,errors,icd,option,report,protocol,struct,npy,snapshot,log}
 head -60 /proc/self/smaps >corpus/smaps/seed
 cp /bin/true corpus/elf/seed
 head -c 4096 /etc/ld.so.cache >corpus/ld-cache/seed
@@ -29,6 +29,7 @@ echo '[rank1]: RuntimeError: CUDA error: out of memory (cudaError 2)' >corpus/er
 echo 'stress.fp32.bytes=1.5G' >corpus/option/seed
 echo '["stage",0,"cuInit"]' >corpus/protocol/seed
 echo 'typedef struct S { int a, b[2]; union { char c; }; /* d */ } T;' >corpus/struct/seed
+printf "\x93NUMPY\1\0\x46\0%-69s\n12345678" "{'descr': [('a', '<f4')], 'fortran_order': False, 'shape': (2,)}" >corpus/npy/seed
 
 parsers=("${@:2}")
 ((${#parsers[@]} > 0)) || parsers=(corpus/*)

@@ -8,6 +8,7 @@
 #include <span>
 #include <variant>
 
+#include "base/kernel_parameter.hpp"
 #include "drivers/library.hpp"
 #include "snapshot/device_address.hpp"
 
@@ -46,12 +47,13 @@ struct Source {
   std::string opencl;
   std::string ptx;
   std::string options;  ///< For the OpenCL compiler.
+  std::string cubin;    ///< The machine code of `ptx`, which CUDA then loads in its place.
 };
 
 /// What a compiler says about a kernel. What it does not say is empty.
 struct KernelFacts {
   std::string name;
-  Strings arguments;
+  std::vector<KernelParameter> parameters;
   std::optional<uint64_t> largest_group, group_multiple, local_bytes, private_bytes, constant_bytes,
       constant_arguments, registers;
   std::array<uint64_t, 3> required_group{};
@@ -105,6 +107,8 @@ class TimedRange {
 struct LaunchShape {
   std::array<unsigned, 3> groups{1, 1, 1}, group_size{1, 1, 1};
   unsigned dynamic_local_bytes = 0;
+  /// OpenCL's global size, in place of `groups`. With a group size of 0, the driver chooses one.
+  std::vector<size_t> items;
 };
 
 /// A buffer as a matrix of 32-bit words, which CUDA's bulk copy engine moves `tile_rows` at a time.
@@ -113,7 +117,13 @@ struct TensorMap {
   uint32_t row_words, rows, tile_rows;
 };
 
-using Argument = std::variant<const Buffer*, uint32_t, uint64_t, TensorMap>;
+/// OpenCL's `local` argument.
+struct LocalMemory {
+  uint64_t bytes;
+};
+
+using Argument = std::variant<const Buffer*, uint32_t, uint64_t, TensorMap, LocalMemory,
+                              std::span<const std::byte>>;
 
 /// Runs commands in order, and returns before they are done. Host memory must stay valid until
 /// finish() or the queue's destructor, which also waits. One thread at a time, any thread.
@@ -149,10 +159,11 @@ class Context {
   virtual ~Context() = default;
   virtual std::unique_ptr<Queue> make_queue() = 0;
   virtual std::unique_ptr<Buffer> allocate(uint64_t bytes) = 0;
-  /// One channel of `pixel_bytes`: float, ushort or uchar. Null if kernels cannot write such
-  /// images.
+  /// A part of a buffer, which must outlive it. `offset` is a multiple of 64 KiB.
+  virtual std::unique_ptr<Buffer> part_of(const Buffer& whole, uint64_t offset, uint64_t bytes) = 0;
+  /// One channel of floats or unsigned integers. Null if kernels cannot write such images.
   virtual std::unique_ptr<Buffer> allocate_image(unsigned width, unsigned height,
-                                                 unsigned pixel_bytes) = 0;
+                                                 DataType pixel) = 0;
   virtual std::unique_ptr<PinnedMemory> pin(uint64_t bytes) = 0;
   /// A failure carries the compiler's log.
   virtual std::unique_ptr<Program> build(const Source& source) = 0;

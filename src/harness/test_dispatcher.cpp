@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/errors.hpp"
 #include "host/files.hpp"
 
 namespace gpuinfo {
@@ -58,6 +59,7 @@ void TestDispatcher::start_worker(WorkerSpec spec, const std::vector<Target>& ta
     for (int slot = 0; slot < std::ssize(slots); ++slot)
       record_worker_exit(*slots[slot], outcome, slot);
   };
+  spec.environment = environment;
   if (allows_jit) spec.environment.merge(allowing_jit());
   Worker& worker =
       start_or_reuse(supervisor_, std::move(spec), targets, waiting_cuda_worker, narrows);
@@ -80,6 +82,8 @@ void TestDispatcher::take(Member& member, const Message& message) {
   } else if (const auto progress = message.as(kProgress)) {
     member.progress.fraction = progress->fraction;
     member.progress.activity = progress->activity.value_or(member.progress.activity);
+  } else if (message.is(kUsageError)) {
+    usage_error_ = message.as(kUsageError);
   } else if (message.is(kFinished)) {
     member.finished = true;
   }
@@ -96,6 +100,7 @@ void TestDispatcher::record_worker_exit(Member& member, const WorkerOutcome& out
     Finding finding = driver_death(
         outcome, target.address.api == Api::cuda ? "The CUDA driver" : "The OpenCL driver", slot);
     finding.device = target.device;
+    if (explain_death) explain_death(member, outcome, finding);
     // Several contexts on one device die the same death.
     results_.add_once(finding);
     result.status = Status::fail;
@@ -122,6 +127,7 @@ void TestDispatcher::run(const std::function<void()>& on_tick) {
     }
     supervisor_.supervision().progress(rows);
   });
+  if (usage_error_) throw UsageError(*usage_error_);
   if (const auto reason = supervisor_.supervision().cut_short()) results_.incomplete = reason;
 }
 

@@ -37,7 +37,7 @@ class TestDispatcher {
              const std::type_identity_t<Options>& options) {
     start_worker({job, {{test_, targets}, options}}, targets);
   }
-  /// Waits for every worker, showing progress.
+  /// Waits for every worker, showing progress. Throws UsageError if one of them did.
   void run(const std::function<void()>& on_tick = {});
   /// A worker for each target in turn, so that none disturbs another's measurements.
   template <typename Options>
@@ -55,6 +55,10 @@ class TestDispatcher {
   Worker* waiting_cuda_worker = nullptr;
   /// See start_or_reuse() and allowing_jit().
   bool narrows = true, allows_jit = true;
+  /// For every worker.
+  EnvironmentChanges environment;
+  /// May rewrite the finding for a worker that crashed or hung, if the driver is not to blame.
+  std::function<void(const Member&, const WorkerOutcome&, Finding&)> explain_death;
   /// Sees every message from a session, before the dispatcher does.
   std::function<void(Member&, const Message&)> on_message;
   /// More to say in a member's row of progress.
@@ -68,7 +72,7 @@ class TestDispatcher {
   void record_worker_exit(Member& member, const WorkerOutcome& outcome, int slot);
 
   std::string test_;
-
+  std::optional<std::string> usage_error_;
   std::list<Member> members_;
   Supervisor& supervisor_;
   TestResults& results_;

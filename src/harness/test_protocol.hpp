@@ -55,6 +55,8 @@ constexpr MessageKind<Result> kRunning{"running"}, kResult{"result"};
 constexpr MessageKind<Finding> kFinding{"finding"};
 constexpr MessageKind<Note> kNote{"note"};
 constexpr MessageKind<TestProgress> kProgress{"progress"};
+/// A mistake in the user's arguments or files that only a worker could find.
+constexpr MessageKind<std::string> kUsageError{"usage-error"};
 constexpr MessageKind<> kFinished{"finished"};
 }  // namespace test_messages
 

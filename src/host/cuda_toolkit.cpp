@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/files.hpp"
+#include "host/python_installation.hpp"
 #include "snapshot/cuda_versions.hpp"
 
 namespace gpuinfo {
@@ -100,6 +101,30 @@ Strings usual_library_folders(const ProcessEnvironment& environment) {
     folders.insert(folders.end(),
                    {prefix + "/lib64", prefix + "/lib", prefix + "/extras/CUPTI/lib64"});
   return folders;
+}
+
+Strings find_nvrtc(const ProcessEnvironment& environment) {
+  Strings folders, copies;
+  if (const auto python = environment.find_on_path("python3")) {
+    for (const std::string& site :
+         python_of_interpreter(behind_pyenv_shim(*python, environment), environment).folders) {
+      for (const std::string& wheel : list_folder(site + "/nvidia"))
+        folders.push_back(site + "/nvidia/" + wheel + "/lib");
+    }
+  }
+  std::ranges::copy(usual_library_folders(environment), std::back_inserter(folders));
+  const auto add = [&copies](const std::string& path) {
+    if (std::ranges::count(copies, real_path(path)) == 0) copies.push_back(real_path(path));
+  };
+  for (const char* name : {"libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"}) {
+    for (const LibraryCopy& copy : find_library(name)) add(copy.path);
+  }
+  for (const std::string& folder : folders) {
+    for (const std::string& name : list_folder(folder)) {
+      if (name.starts_with("libnvrtc.so")) add(folder + "/" + name);
+    }
+  }
+  return copies;
 }
 
 }  // namespace gpuinfo

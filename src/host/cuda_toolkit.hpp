@@ -20,4 +20,7 @@ Strings find_compat_drivers();
 /// Folders that often hold GPU libraries, and that the loader may not be told about.
 Strings usual_library_folders(const ProcessEnvironment& environment);
 
+/// Each copy of NVRTC: those that the loader finds, then Python's wheels, then other toolkits.
+Strings find_nvrtc(const ProcessEnvironment& environment);
+
 }  // namespace gpuinfo

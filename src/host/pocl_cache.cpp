@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <filesystem>
 
 #include "host/files.hpp"
 
@@ -29,18 +28,13 @@ bool can_make_files_in(std::string folder) {
 TemporaryPoclCache::TemporaryPoclCache() {
   const std::string usual = usual_pocl_cache();
   if (environment_variable(kCacheVariable) || can_make_files_in(usual)) return;
-  std::error_code error;
-  lent_ = std::filesystem::temp_directory_path(error) / "gpuinfo-pocl-XXXXXX";
-  if (error || !mkdtemp(lent_.data())) return;
-  setenv(kCacheVariable, lent_.c_str(), 1);
+  if (folder_.emplace("pocl").path().empty()) return;
+  setenv(kCacheVariable, folder_->path().c_str(), 1);
   replaced_ = usual;
 }
 
 TemporaryPoclCache::~TemporaryPoclCache() {
-  if (!replaced_) return;
-  unsetenv(kCacheVariable);
-  std::error_code ignored;
-  std::filesystem::remove_all(lent_, ignored);
+  if (replaced_) unsetenv(kCacheVariable);
 }
 
 }  // namespace gpuinfo

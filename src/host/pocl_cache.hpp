@@ -3,6 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "host/temporary_folder.hpp"
+
 namespace gpuinfo {
 
 /// PoCL offers no device when it cannot write its cache, as under a read-only home. While this
@@ -19,7 +21,7 @@ class TemporaryPoclCache {
 
  private:
   std::optional<std::string> replaced_;
-  std::string lent_;
+  std::optional<TemporaryFolder> folder_;
 };
 
 }  // namespace gpuinfo

@@ -323,6 +323,11 @@ constexpr TestDescriptor kTestDescriptors[] = {
      .metrics = "largest_group device_largest_group group_multiple local_bytes device_local_bytes "
                 "private_bytes constant_bytes device_constant_bytes registers constant_arguments "
                 "device_constant_arguments"},
+    {.test = "kernel.run",
+     .family = &kOtherTests,
+     .metrics = "kernel_seconds enqueue_seconds upload_seconds download_seconds spread_ratio "
+                "samples errors",
+     .score = "kernel_seconds"},
     {.test = "kernel.struct",
      .family = &kOtherTests,
      .metrics = "size_bytes alignment_bytes padding_bytes"},

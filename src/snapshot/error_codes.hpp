@@ -4,8 +4,8 @@
 namespace gpuinfo::cuda {
 constexpr int kOutOfMemory = 2, kNotInitialized = 3, kStubLibrary = 34, kDeviceUnavailable = 46,
               kNoDevice = 100, kInvalidDevice = 101, kUnsupportedPtxVersion = 222,
-              kTooManyPeers = 711, kSystemNotReady = 802, kSystemDriverMismatch = 803,
-              kCompatNotSupported = 804, kUnknown = 999;
+              kLaunchTimeout = 702, kTooManyPeers = 711, kSystemNotReady = 802,
+              kSystemDriverMismatch = 803, kCompatNotSupported = 804, kUnknown = 999;
 }  // namespace gpuinfo::cuda
 
 namespace gpuinfo::nvml {

@@ -42,6 +42,7 @@ std::span<T> view_as(std::span<std::byte> bytes) {
 }
 
 /// Calls `part(first, end)` for pieces of 0..count, in a few threads if `count` is large.
+/// Throws what one of them threw.
 void in_parallel(uint64_t count, const std::function<void(uint64_t, uint64_t)>& part);
 
 }  // namespace gpuinfo

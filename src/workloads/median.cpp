@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <bit>
-#include <cstring>
+#include <numeric>
 
 #include "workloads/kernels/generator/network.hpp"
 #include "workloads/patterns.hpp"
@@ -19,20 +20,30 @@ bool can_pack(const DeviceContext& device, PixelType type, int window) {
   return type != PixelType::f32 && window <= 9 && device.capabilities().compute_capability >= 90;
 }
 
-Source filter_source(const DeviceContext& device, PixelType type, int window, Storage storage,
-                     bool packed) {
-  const uint32_t bytes = Volume{.type = type}.pixel_bytes();
-  Macros macros = with_ptx(device.capabilities(), {{"WINDOW", window}, {"PIXEL_BYTES", bytes}});
-  if (packed) macros["PACKED"] = 1;
-  if (storage == Storage::image) macros["IMAGES"] = 1;
-  return embedded_source(fmt::format("median{}_{}{}", window, bytes, packed ? "_packed" : ""),
-                         {fmt::format("network{}.h", window), "median.cl"}, macros);
+Macros pixel_macros(const Volume& like) {
+  Macros macros = {{"PIXEL_BYTES", like.pixel_bytes()}};
+  if (like.as_keys) macros["KEYS"] = 1;
+  return macros;
 }
 
-Source check_source(PixelType type) {
-  const uint32_t bytes = Volume{.type = type}.pixel_bytes();
-  return embedded_source(fmt::format("median_check{}", bytes), {"median_check.cl"},
-                         {{"PIXEL_BYTES", bytes}});
+Source filter_source(const DeviceContext& device, const Volume& like, int window, Storage storage,
+                     bool packed) {
+  Macros macros = with_ptx(device.capabilities(), pixel_macros(like));
+  macros["WINDOW"] = window;
+  if (packed) macros["PACKED"] = 1;
+  if (storage == Storage::image) macros["IMAGES"] = 1;
+  Source source = embedded_source(
+      fmt::format("median{}_{}{}", window, like.pixel_bytes(), packed ? "_packed" : ""),
+      {fmt::format("network{}.h", window), "median.cl"}, macros);
+  // The kernel only moves and compares its floats, so this saves embedding each network again.
+  if (like.as_keys) source.ptx = replace_all(replace_all(source.ptx, ".f32", ".u32"), " 0f", " 0x");
+  return source;
+}
+
+Source check_source(const Volume& like) {
+  return embedded_source(
+      like.as_keys ? "median_check_keys" : fmt::format("median_check{}", like.pixel_bytes()),
+      {"median_check.cl"}, pixel_macros(like));
 }
 
 std::string pixel_at(const Volume& volume, uint64_t position) {
@@ -41,34 +52,50 @@ std::string pixel_at(const Volume& volume, uint64_t position) {
                      row / volume.height);
 }
 
-uint32_t median_on_host(const Volume& volume, RandomContent content, int window, int64_t x,
+uint32_t median_on_host(const Volume& volume, const PixelSource& input, int window, int64_t x,
                         uint64_t row) {
   const auto y = static_cast<int64_t>(row % volume.height);
-  const uint64_t top_row = (content.first_slice + row / volume.height) * volume.height;
   std::vector<uint32_t> values;
   for (int i = 0; i < window * window; ++i) {
     const int64_t near_y = std::clamp<int64_t>(y + i / window - window / 2, 0, volume.height - 1);
     const int64_t near_x = std::clamp<int64_t>(x + i % window - window / 2, 0, volume.width - 1);
-    values.push_back(random_pixel((top_row + near_y) * volume.pitch() + near_x, content.key,
-                                  volume.pixel_bytes()));
+    values.push_back(input(row - y + near_y, near_x));
   }
   const auto middle = values.begin() + window * window / 2;
   std::nth_element(values.begin(), middle, values.end(), [&](uint32_t a, uint32_t b) {
-    return volume.type == PixelType::f32 ? std::bit_cast<float>(a) < std::bit_cast<float>(b)
-                                         : a < b;
+    return volume.holds_floats() ? std::bit_cast<float>(a) < std::bit_cast<float>(b) : a < b;
   });
   return *middle;
 }
 
 }  // namespace
 
-MedianFilter::MedianFilter(DeviceContext& device, PixelType type, int window, Storage storage)
+PixelSource RandomContent::pixels(const Volume& volume) const {
+  return [*this, volume](uint64_t row, uint64_t x) {
+    return random_pixel((first_slice * volume.height + row) * volume.pitch() + x, key,
+                        volume.pixel_bytes());
+  };
+}
+
+uint32_t checksum_of(std::span<std::byte> part, uint64_t offset) {
+  const auto words = view_as<const uint32_t>(part);
+  std::atomic<uint32_t> total = 0;
+  in_parallel(words.size(), [&](uint64_t first, uint64_t end) {
+    uint32_t sum = 0;
+    for (uint64_t i = first; i < end; ++i) sum += random_word(offset / sizeof sum + i, words[i]);
+    total += sum;
+  });
+  return total;
+}
+
+MedianFilter::MedianFilter(DeviceContext& device, const Volume& like, int window, Storage storage)
     : device_(device),
       window_(window),
-      packed_(storage == Storage::buffer && can_pack(device, type, window)),
-      filter_(device.kernel(filter_source(device, type, window, storage, packed_), "median")),
-      randomize_(device.kernel(check_source(type), "randomize")),
-      check_(device.kernel(check_source(type), "check_ranks")),
+      packed_(storage == Storage::buffer && can_pack(device, like.type, window)),
+      checks_(check_source(like)),
+      filter_(device.kernel(filter_source(device, like, window, storage, packed_), "median")),
+      randomize_(device.kernel(checks_, "randomize")),
+      check_(device.kernel(checks_, "check_ranks")),
       tally_(device) {}
 
 void MedianFilter::launch_bands(Queue& queue, const Kernel& kernel, const Volume& volume,
@@ -136,21 +163,18 @@ void MedianFilter::verify(const Buffer& input, const Buffer& output, const Volum
 }
 
 uint64_t MedianFilter::verify_sample(const Buffer& output, const Volume& volume,
-                                     RandomContent content) {
-  const uint64_t all_rows = uint64_t{volume.height} * volume.depth,
-                 step = divide_up(volume.width, 1024);
+                                     const PixelSource& input) {
+  const uint64_t all_rows = volume.rows(), step = divide_up(volume.width, 1024);
   std::vector<std::byte> bytes(volume.row_bytes());
   uint64_t checked = 0;
   for (const uint64_t row :
-       std::set<uint64_t>{0, all_rows - 1, random_word(1, content.key) % all_rows,
-                          random_word(2, content.key) % all_rows}) {
+       std::set<uint64_t>{0, all_rows - 1, fresh_seed() % all_rows, fresh_seed() % all_rows}) {
     device_.queue().read(output, row * bytes.size(), bytes);
     device_.queue().finish();
     for (uint64_t x = 0; x < volume.width; x += step, ++checked) {
-      uint32_t actual = 0;
-      std::memcpy(&actual, &bytes[x * volume.pixel_bytes()], volume.pixel_bytes());
+      const uint32_t actual = volume.pixel_in(bytes, 0, x);
       const uint32_t expected =
-          median_on_host(volume, content, window_, static_cast<int64_t>(x), row);
+          median_on_host(volume, input, window_, static_cast<int64_t>(x), row);
       if (actual == expected) continue;
       throw WrongResult{
           .summary = "a pixel differs from the host's median",
@@ -159,6 +183,21 @@ uint64_t MedianFilter::verify_sample(const Buffer& output, const Volume& volume,
     }
   }
   return checked;
+}
+
+uint32_t MedianFilter::checksum(const Buffer& buffer, const Volume& volume) {
+  const Kernel& kernel = device_.kernel(checks_, "checksum");
+  const unsigned size = group_size_for(device_.capabilities(), kernel);
+  const uint64_t words = volume.bytes() / sizeof(uint32_t);
+  std::array<uint32_t, kTallyCounters> sums{};
+  const auto counters = device_.context().allocate(sizeof sums);
+  Queue& queue = device_.queue();
+  queue.fill(*counters, sizeof sums, 0);
+  queue.launch(kernel, {{static_cast<unsigned>(divide_up(words, size * 32)), 1, 1}, {size, 1, 1}},
+               {&buffer, words, counters.get()});
+  queue.read(*counters, 0, std::as_writable_bytes(std::span(sums)));
+  queue.finish();
+  return std::accumulate(sums.begin(), sums.end(), uint32_t{0});
 }
 
 }  // namespace gpuinfo

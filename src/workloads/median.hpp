@@ -4,16 +4,25 @@
 
 namespace gpuinfo {
 
+/// A pixel of the input as the host knows it. Rows are counted through all slices.
+using PixelSource = std::function<uint32_t(uint64_t row, uint64_t x)>;
+
 /// The random content of a volume that may be part of a larger one.
 struct RandomContent {
   uint32_t key = 0;
   uint64_t first_slice = 0;
+
+  PixelSource pixels(const Volume& volume) const;
 };
+
+/// Of the words of a buffer from `offset` on. Those of its parts add up to that of the whole.
+uint32_t checksum_of(std::span<std::byte> part, uint64_t offset);
 
 /// The median filter for one window and pixel type, and the means to prove it right.
 class MedianFilter {
  public:
-  MedianFilter(DeviceContext& device, PixelType type, int window,
+  /// It takes volumes of any size whose pixels are like those of `like`.
+  MedianFilter(DeviceContext& device, const Volume& like, int window,
                Storage storage = Storage::buffer);
 
   void randomize(const Buffer& buffer, const Volume& volume, RandomContent content);
@@ -21,7 +30,9 @@ class MedianFilter {
   /// Counts ranks around every pixel on the device. Throws WrongResult.
   void verify(const Buffer& input, const Buffer& output, const Volume& volume);
   /// Compares some rows of the output with std::nth_element, and returns how many pixels that was.
-  uint64_t verify_sample(const Buffer& output, const Volume& volume, RandomContent content);
+  uint64_t verify_sample(const Buffer& output, const Volume& volume, const PixelSource& input);
+  /// The device's checksum_of() a whole buffer.
+  uint32_t checksum(const Buffer& buffer, const Volume& volume);
 
  private:
   /// The pixels that one item of a kernel makes.
@@ -35,6 +46,7 @@ class MedianFilter {
   DeviceContext& device_;
   int window_;
   bool packed_;
+  Source checks_;
   const Kernel& filter_;
   const Kernel& randomize_;
   const Kernel& check_;

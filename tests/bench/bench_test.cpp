@@ -118,4 +118,13 @@ TEST_CASE("a wrapped CUDA that corrupts data or drops launches fails every bench
   check_all_fail(machine.report("bench -d 0", 1));
 }
 
+TEST_CASE("the cold compilations of bench latency stay in no cache") {
+  Machine machine;
+  machine.add_pocl();
+  machine.environment["POCL_CACHE_DIR"] = machine.environment["TMPDIR"] = machine.path("cache");
+  machine.shell("mkdir cache");
+  CHECK(result(machine.report("bench latency"), "latency.compile_cold").status == Status::pass);
+  CHECK(machine.shell("find cache -type f -size +0").out.empty());
+}
+
 }  // namespace gpuinfo::test

@@ -4,6 +4,7 @@
 #include "base/units.hpp"
 #include "drivers/cuda/api.hpp"
 #include "drivers/cuda/attributes.hpp"
+#include "drivers/cuda/nvrtc.hpp"
 #include "host/files.hpp"
 #include "support/catch.hpp"
 #include "telemetry/nvml/api.hpp"
@@ -11,6 +12,9 @@
 #ifdef CUDA_HEADER_DIR
 #define __CUDA_API_VERSION_INTERNAL  // Declares every version of each function under its own name.
 #include <cuda.h>
+#if __has_include(<nvrtc.h>)
+#include <nvrtc.h>
+#endif
 #endif
 #ifdef NVML_HEADER_DIR
 #define NVML_NO_UNVERSIONED_FUNC_DEFS
@@ -68,6 +72,10 @@ TEST_CASE("the CUDA declarations agree with cuda.h") {
 #ifdef CUDA_HEADER_DIR
   using namespace cuda;
   GPUINFO_CUDA_FUNCTIONS(CHECK_SIGNATURE)
+#if __has_include(<nvrtc.h>)
+  GPUINFO_NVRTC_FUNCTIONS(CHECK_SIGNATURE)
+#endif
+  CHECK(kLaunchTimeout == CUDA_ERROR_LAUNCH_TIMEOUT);
   std::map<std::string, int> ours;
   for (const AttributeRow& row : attribute_rows())
     ours[std::string("CU_DEVICE_ATTRIBUTE_") + row.name] = row.id;

@@ -1,6 +1,7 @@
 // PoCL with faults: it patches PoCL's dispatch table. Besides script.hpp's orders:
 //   device=N              the faulty device (default 0); the others stay sound
 //   at=read do=flip|nan   damage what is read back
+//   flip_reads_of=BYTES   damage each read of this size; flip_writes_of does so to writes
 //   at=launch do=drop     skip kernels, and report success
 //   at=check do=decay     flip a bit of a buffer before check_pattern reads it
 //   lazy=BYTES            accept larger buffers, but fail at their first use
@@ -177,13 +178,14 @@ cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* va
 cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
                    size_t size, void* to, cl_uint waits, const cl_event* wait_list,
                    cl_event* event) {
-  const bool damaged = faulty(queue) && due("read");
+  const bool of_size = faulty(queue) && static_cast<long>(size) == fake::number("flip_reads_of"),
+             damaged = of_size || (faulty(queue) && due("read"));
   if (fake::number("wrap")) offset %= fake::number("wrap");
   const cl_int status = real.clEnqueueReadBuffer(queue, buffer, blocking || damaged, offset, size,
                                                  to, waits, wait_list, event);
   const cl_uint nan = 0x7fc00000;
   if (damaged && fake::text("do") == "nan" && size >= sizeof nan) std::memcpy(to, &nan, sizeof nan);
-  if (damaged && fake::text("do") == "flip") *static_cast<unsigned char*>(to) ^= 1;
+  if (of_size || (damaged && fake::text("do") == "flip")) *static_cast<unsigned char*>(to) ^= 1;
   return status;
 }
 
@@ -192,6 +194,12 @@ cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, siz
                     cl_event* event) {
   if (event && due("upload"))
     return real.clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
+  if (static_cast<long>(size) == fake::number("flip_writes_of")) {
+    std::string bytes(static_cast<const char*>(from), size);
+    bytes.front() ^= 1;
+    return real.clEnqueueWriteBuffer(queue, buffer, CL_TRUE, offset, size, bytes.data(), waits,
+                                     wait_list, event);
+  }
   return real.clEnqueueWriteBuffer(queue, buffer, blocking, offset, size, from, waits, wait_list,
                                    event);
 }

@@ -5,7 +5,8 @@
 #include "base/errors.hpp"
 #include "commands/bench/run.hpp"
 #include "commands/compare/report_reader.hpp"
-#include "commands/kernel/struct_probe.hpp"
+#include "commands/kernel/run.hpp"
+#include "commands/kernel/source/layout.hpp"
 #include "commands/maps/footprint.hpp"
 #include "commands/observation.hpp"
 #include "commands/views.hpp"
@@ -18,6 +19,7 @@
 #include "host/input_file.hpp"
 #include "host/linker_cache.hpp"
 #include "host/log_digest.hpp"
+#include "host/npy.hpp"
 #include "host/python_installation.hpp"
 #include "host/python_script.hpp"
 #include "process/protocol.hpp"
@@ -61,6 +63,14 @@ void fuzz_gpu_code(const std::string& text) {
 void fuzz_script(const std::string& text) {
   script_interpreter(text);
   imported_modules(text);
+}
+
+void fuzz_struct(const std::string& text) {
+  if (!contains(text, "include")) expansion_probe(text, "fuzz.cl", {});
+  const Declarations declarations(text);
+  declarations.parameters("f", 2);
+  Result result;
+  LayoutProbe(declarations, "T", text.size() % 2 == 0, true).interpret("", result);
 }
 
 void fuzz_option(const std::string& text) {
@@ -112,9 +122,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, size_t size) {
       {"snapshot", fuzz_snapshot},
       {"log", fuzz_log},
       {"protocol", [](const std::string& text) { MessageReader().feed(text); }},
-      {"struct", [](const std::string& text) {
-         make_struct_probe(text, "T");
-       }}}.at(std::getenv("PARSER"));
+      {"npy", [](const std::string& text) { NpyFile::parse(BinaryFile(text)); }},
+      {"struct", fuzz_struct}}.at(std::getenv("PARSER"));
   try {
     parser({bytes, size});
   } catch (const UsageError&) {

@@ -1,25 +1,47 @@
 #include "commands/bench/run.hpp"
 
+#include <filesystem>
+
 #include "commands/bench/timeline.hpp"
 #include "commands/command.hpp"
+#include "host/files.hpp"
+#include "host/output_file.hpp"
 
 namespace gpuinfo {
 namespace {
 
 void add_volume_options(CLI::App& command, const std::shared_ptr<BenchOptions>& options) {
-  add_parsed(command, "--size", "WxH[xD]",
-             "Size of the volume (default 512x512x512, less on a small device)",
-             [options](const std::string& text) {
-               options->volume = parse_volume(text, options->volume.type);
-               options->size_asked = true;
-             });
+  auto* size = add_parsed(command, "--size", "WxH[xD]",
+                          "Size of the volume (default 512x512x512, less on a small device)",
+                          [options](const std::string& text) {
+                            options->volume = parse_volume(text, options->volume.type);
+                            options->size_asked = true;
+                          });
   add_parsed(command, "--window", "N", "Side of the window: odd, from 3 to 15 (default 7)",
              [options](const std::string& text) {
                options->window = parse_integer<int>(text).value_or(0);
                if (options->window < 3 || options->window > 15 || options->window % 2 == 0)
                  throw UsageError("'" + text + "' is not an odd number from 3 to 15");
              });
-  add_choice(command, "--type", options->volume.type, "Type of a pixel (default f32)");
+  auto* type = add_choice(command, "--type", options->volume.type, "Type of a pixel (default f32)");
+  add_parsed(command, "--input", "FILE",
+             "Filter your own .npy array: 2D or 3D, of float32, uint16, int16 or uint8",
+             [options](const std::string& path) {
+               options->input = NpyFile::open(path);
+               options->volume = volume_of_array(*options->input);
+             })
+      ->excludes(size, type);
+}
+
+void add_save_option(CLI::App& command, const std::shared_ptr<BenchOptions>& options) {
+  add_parsed(command, "--save", "FILE", "Save the filtered array as .npy, once it is verified",
+             [options](const std::string& path) {
+               if (path == "-" || (path_exists(path) && !std::filesystem::is_regular_file(path)))
+                 throw UsageError("'" + path + "' is not a regular file");
+               check_writable(path);
+               options->save = {path};
+             })
+      ->needs("--input");
 }
 
 void add_overlap_options(CLI::App& command, BenchOptions& options, Invocation& invocation) {
@@ -46,27 +68,29 @@ void add_bench_command(CLI::App& app, Invocation& invocation) {
                                   {{"gpuinfo bench", "Run every benchmark on every GPU."}});
   command.require_subcommand(0, 1);
   const auto add = [&](Benchmark benchmark, const std::string& description,
-                       const Example& example) -> CLI::App& {
-    return *add_command(command, name_of(benchmark), description, {example})
+                       const std::vector<Example>& examples) -> CLI::App& {
+    return *add_command(command, name_of(benchmark), description, examples)
                 .callback([options, benchmark] { options->benchmarks = {benchmark}; });
   };
-  add_volume_options(
+  CLI::App& median =
       add(Benchmark::median, "Time a median filter over the slices of a volume",
-          {"gpuinfo bench median --size 1920x1080 --window 5 --type u8", "Filter one HD frame."}),
-      options);
+          {{"gpuinfo bench median --size 1920x1080 --window 5 --type u8", "Filter one HD frame."},
+           {"gpuinfo bench median --input scan.npy --save smooth.npy", "Filter your own array."}});
+  add_volume_options(median, options);
+  add_save_option(median, options);
   CLI::App& overlap =
       add(Benchmark::overlap, "Find out whether copies and kernels run in parallel",
-          {"gpuinfo bench overlap --timeline overlap.svg", "Also save a picture of the queues."});
+          {{"gpuinfo bench overlap --timeline overlap.svg", "Also save a picture of the queues."}});
   add_volume_options(overlap, options);
   add_overlap_options(overlap, *options, invocation);
   add(Benchmark::bandwidth, "Measure copies to, from and within the device",
-      {"gpuinfo bench bandwidth --api all", "Compare CUDA with OpenCL."});
+      {{"gpuinfo bench bandwidth --api all", "Compare CUDA with OpenCL."}});
   add(Benchmark::compute, "Measure fp32, fp64, int32 and tensor arithmetic",
-      {"gpuinfo bench compute -d 0", "Measure the first device."});
+      {{"gpuinfo bench compute -d 0", "Measure the first device."}});
   add(Benchmark::latency, "Measure launches, compilation and context creation",
-      {"gpuinfo bench latency --json", "Give the figures to a script."});
+      {{"gpuinfo bench latency --json", "Give the figures to a script."}});
   add(Benchmark::peer, "Verify and measure copies between every two devices",
-      {"gpuinfo bench peer -d 0,1", "Try one pair, both ways."});
+      {{"gpuinfo bench peer -d 0,1", "Try one pair, both ways."}});
   command.callback([&invocation, options] {
     // Images exist in OpenCL alone.
     if (options->storage == Storage::image &&

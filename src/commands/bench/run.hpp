@@ -4,6 +4,7 @@
 #include "commands/run_options.hpp"
 #include "harness/target.hpp"
 #include "harness/test_protocol.hpp"
+#include "host/npy.hpp"
 
 namespace gpuinfo {
 
@@ -16,11 +17,16 @@ struct BenchOptions {
   bool size_asked = false;  ///< A size that was asked for never shrinks.
   int window = 7;
   Storage storage = Storage::buffer;
-  GPUINFO_JSON(BenchOptions, benchmarks, volume, size_asked, window, storage)
+  std::optional<NpyFile> input;  ///< The user's array, which `volume` then describes.
+  /// Where --save leads, and the file that takes its place once a device has filled it.
+  std::optional<RawText> save, draft;
+  GPUINFO_JSON(BenchOptions, benchmarks, volume, size_asked, window, storage, input, save, draft)
 };
 
 /// `WxH` or `WxHxD`. Throws UsageError.
 Volume parse_volume(std::string_view text, PixelType type);
+/// The volume that an array is, with its first axis as the slices. Throws UsageError.
+Volume volume_of_array(const NpyFile& file);
 
 /// Benchmarks one target after another, then their pairs, and adds to the results.
 void run_benchmarks(const Snapshot& snapshot, const std::vector<Target>& targets,

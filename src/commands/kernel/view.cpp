@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "commands/views.hpp"
 #include "render/sections.hpp"
@@ -19,12 +20,53 @@ void add_figure(Figures& facts, const Result& result, const std::string& label,
   facts.emplace_back("  " + label, readable_value(name, result.metrics[name]) + limit);
 }
 
+std::string exact_bytes(const Json& number) {
+  return number.is_null() ? "unknown" : dump(number) + " B";
+}
+
+void add_layout(Figures& facts, const Result& result) {
+  if (!result.metric("size_bytes")) return;
+  for (const auto& [label, metric] : {std::pair{"  Size", "size_bytes"},
+                                      {"  Alignment", "alignment_bytes"},
+                                      {"  Padding", "padding_bytes"}})
+    facts.emplace_back(label, exact_bytes(result.metrics.value(metric, Json())));
+  for (const Json& member : result.details.value("members", Json::array())) {
+    const Json& gap = member.at("padding_before_bytes");
+    facts.emplace_back("  ." + member.value("name", ""),
+                       fmt::format("{} at {}{}", exact_bytes(member.at("size_bytes")),
+                                   dump(member.at("offset_bytes")),
+                                   gap.is_null() ? ", after unknown bytes"
+                                   : gap > 0     ? ", after " + exact_bytes(gap) + " of padding"
+                                                 : ""));
+  }
+  if (!result.details.value("all_members_known", true))
+    facts.emplace_back("  Other members", Cell("unknown", Tone::warning));
+}
+
+void add_outputs(Figures& facts, const Result& result) {
+  for (const Json& buffer : result.details.value("buffers", Json::array())) {
+    const Strings values = buffer.value("first_values", Strings{});
+    facts.emplace_back("  Buffer " + buffer.value("name", ""),
+                       !buffer.value("changed", false) ? "unchanged"
+                       : values.empty()                ? "changed"
+                                                       : "starts with " + join(values, ", "));
+  }
+  if (result.details.contains("same_outputs"))
+    facts.emplace_back("  Outputs",
+                       (result.details["same_outputs"] == true ? "same as on " : "differ from ") +
+                           result.details.value("compared_with", ""));
+}
+
 Figures facts_of(const Result& result) {
   const std::string name = result.parameters.value("name", "");
-  Figures facts = {{result.test == "kernel.build"
-                        ? "Build"
-                        : (result.test == "kernel.struct" ? "Type " : "Kernel ") + name,
+  Figures facts = {{result.test == "kernel.build"    ? "Build"
+                    : result.test == "kernel.struct" ? "Type " + name
+                    : result.test == "kernel.run"    ? "Run of " + name
+                                                     : "Kernel " + name,
                     status_cell(result.status)}};
+  if (result.status == Status::skipped) facts.emplace_back("  Reason", result.reason.value_or(""));
+  if (result.details.contains("compiler"))
+    facts.emplace_back("  Compiler", result.details.value("compiler", ""));
   if (result.details.contains("arguments"))
     facts.emplace_back("  Arguments", join(result.details["arguments"], ", "));
   const std::pair<const char*, const char*> figures[] = {
@@ -36,23 +78,52 @@ Figures facts_of(const Result& result) {
       {"Private memory", "private_bytes"},
       {"Constant memory", "constant_bytes"},
       {"Constant arguments", "constant_arguments"},
-      {"Size", "size_bytes"},
-      {"Alignment", "alignment_bytes"},
-      {"Padding", "padding_bytes"}};
+      {"Device time", "kernel_seconds"},
+      {"Spread", "spread_ratio"},
+      {"Samples", "samples"},
+      {"Time to enqueue", "enqueue_seconds"},
+      {"Time to upload", "upload_seconds"},
+      {"Time to download", "download_seconds"}};
   for (const auto& [label, metric] : figures) add_figure(facts, result, label, metric);
+  if (result.metric("kernel_seconds"))
+    facts.emplace_back("  Timed by", result.details.value("timer", "") + "'s clock");
   if (result.metric("constant_arguments") > 0)
     add_figure(facts, result, "Limit for each", "device_constant_bytes");
-  for (const Json& member : result.details.value("members", Json::array())) {
-    const uint64_t gap = member.at("padding_before_bytes");
-    facts.emplace_back(
-        "  ." + member.value("name", ""),
-        fmt::format("{} B at {}{}", dump(member.at("size_bytes")), dump(member.at("offset_bytes")),
-                    gap > 0 ? fmt::format(", after {} B of padding", gap) : ""));
-  }
-  if (result.parameters.contains("global"))
+  add_layout(facts, result);
+  add_outputs(facts, result);
+  if (result.test == "kernel.function" && result.parameters.contains("global"))
     facts.emplace_back("  Launch", result.status == Status::pass ? Cell("allowed")
                                                                  : Cell("not allowed", Tone::bad));
   return facts;
+}
+
+void draw_dtypes(const Report& report, Page& page) {
+  std::map<std::string, std::map<std::string, Strings>> devices_by_dtype;
+  for (const Result& result : report.results) {
+    if (result.details.contains("numpy_dtype"))
+      devices_by_dtype[result.parameters.value("name", "")][result.details.value("numpy_dtype", "")]
+          .push_back(dump(result.device));
+  }
+  for (const auto& [name, dtypes] : devices_by_dtype) {
+    for (const auto& [dtype, devices] : dtypes) {
+      page.heading(name + " in NumPy" +
+                   (dtypes.size() > 1 ? ", for device " + join(devices, ", ") : ""));
+      page.verbatim(dtype, 2);
+    }
+  }
+}
+
+void draw_limits_of_guards(const Report& report, Page& page) {
+  const auto run = std::ranges::find_if(report.results, [](const Result& result) {
+    return result.details.value("guard_bytes", Json(0)) > 0 && result.metric("kernel_seconds");
+  });
+  if (run == report.results.end() || page.view().quiet) return;
+  page.gap();
+  page.paragraph(
+      fmt::format("The guard bands catch a write within {} of a buffer. A read outside it, or a "
+                  "write further away, is not caught this way. To find those, run:",
+                  readable_value("size_bytes", run->details["guard_bytes"])));
+  page.verbatim(run->details.value("checker_command", ""), 2);
 }
 
 void draw_side_by_side(const Report& report, std::span<const Device> devices, Page& page) {
@@ -86,11 +157,15 @@ void draw_kernel_builds(const Report& report, Page& page) {
         std::span(report.devices).subspan(first, std::min(abreast, report.devices.size() - first)),
         page);
   }
+  draw_dtypes(report, page);
   for (const Result& result : report.results) {
-    const Strings lines = split(result.details.value("log", ""), "\n");
-    if (!lines.empty()) page.heading("Log of " + device_title(report, result.device, result.api));
-    for (const std::string& line : lines) page.verbatim(replace_all(line, "\t", " "), 2);
+    for (const auto& [title, key] : {std::pair{"Log of ", "log"}, {"Printed on ", "printed"}}) {
+      const Strings lines = split(result.details.value(key, ""), "\n");
+      if (!lines.empty()) page.heading(title + device_title(report, result.device, result.api));
+      for (const std::string& line : lines) page.verbatim(replace_all(line, "\t", " "), 2);
+    }
   }
+  draw_limits_of_guards(report, page);
 }
 
 }  // namespace

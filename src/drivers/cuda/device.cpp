@@ -50,8 +50,8 @@ struct Entry final : Kernel {
 
 class LoadedModule final : public Program {
  public:
-  LoadedModule(const Scope& scope, const std::string& ptx) : module_(scope), ptx_(ptx) {
-    module_.handle = load_module(scope, ptx, log);
+  LoadedModule(const Scope& scope, const Source& source) : module_(scope), ptx_(source.ptx) {
+    module_.handle = load_module(scope, source.cubin.empty() ? source.ptx : source.cubin, log);
   }
 
   std::unique_ptr<Kernel> kernel(const std::string& name) override {
@@ -127,12 +127,16 @@ class StreamQueue final : public Queue {
         values.push_back(&maps.emplace_back(encode(*map)));
         continue;
       }
+      if (const auto* bytes = std::get_if<std::span<const std::byte>>(&argument)) {
+        values.push_back(bytes->data());
+        continue;
+      }
       const auto* buffer = std::get_if<const Buffer*>(&argument);
       values.push_back(
           buffer ? &static_cast<const Region*>(*buffer)->address
                  : std::visit([](const auto& value) -> const void* { return &value; }, argument));
     }
-    const auto& [groups, size, shared_bytes] = shape;
+    const auto& [groups, size, shared_bytes, items] = shape;
     Function function = static_cast<const Entry&>(kernel).function;
     if (shared_bytes > 0)
       scope_->cuFuncSetAttribute.must(function, kFunctionMaxDynamicShared,
@@ -186,12 +190,17 @@ class CudaContext final : public Context {
   std::unique_ptr<Buffer> allocate(uint64_t bytes) override {
     return std::make_unique<Allocation>(scope_, bytes);
   }
-  std::unique_ptr<Buffer> allocate_image(unsigned, unsigned, unsigned) override { return nullptr; }
+  std::unique_ptr<Buffer> part_of(const Buffer& whole, uint64_t offset, uint64_t) override {
+    auto part = std::make_unique<Region>(static_cast<const Region&>(whole));
+    part->address += offset;
+    return part;
+  }
+  std::unique_ptr<Buffer> allocate_image(unsigned, unsigned, DataType) override { return nullptr; }
   std::unique_ptr<PinnedMemory> pin(uint64_t bytes) override {
     return std::make_unique<HostAllocation>(scope_, bytes);
   }
   std::unique_ptr<Program> build(const Source& source) override {
-    return std::make_unique<LoadedModule>(scope_, source.ptx);
+    return std::make_unique<LoadedModule>(scope_, source);
   }
   std::optional<uint64_t> free_bytes() override {
     size_t free = 0, total = 0;

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "drivers/cuda/ptx_text.hpp"
+
 namespace gpuinfo::cuda {
 
 Module load_module(const Scope& scope, const std::string& ptx, std::string& log) {
@@ -41,9 +43,9 @@ std::vector<KernelFacts> describe_module(const Scope& scope, Module module,
                       .private_bytes = ask(kFunctionLocal),
                       .constant_bytes = ask(kFunctionConstant),
                       .registers = ask(kFunctionRegisters)};
+    const std::string_view body = std::string_view(ptx).substr(at, ptx.find(".entry", at + 1) - at);
     for (const std::string& parameter : split(head.substr(head.find('(') + 1), ",")) {
-      if (contains(parameter, ".param"))
-        facts.arguments.push_back(join(split(replace_all(parameter, ".param", ""), " \t\n"), " "));
+      if (contains(parameter, ".param")) facts.parameters.push_back(ptx_parameter(parameter, body));
     }
     kernels.push_back(facts);
   }

@@ -16,7 +16,7 @@ namespace gpuinfo::opencl {
   X(clGetPlatformInfo) X(clGetDeviceIDs) X(clGetDeviceInfo) \
   X(clCreateContext) X(clReleaseContext) X(clGetSupportedImageFormats) \
   X(clCreateCommandQueue) X(clReleaseCommandQueue) X(clFlush) X(clFinish) \
-  X(clCreateBuffer) X(clCreateImage) X(clReleaseMemObject) \
+  X(clCreateBuffer) X(clCreateSubBuffer) X(clCreateImage) X(clReleaseMemObject) \
   X(clCreateProgramWithSource) X(clBuildProgram) X(clGetProgramBuildInfo) X(clGetProgramInfo) \
   X(clReleaseProgram) X(clCreateKernel) X(clReleaseKernel) X(clSetKernelArg) X(clGetKernelInfo) \
   X(clGetKernelArgInfo) X(clGetKernelWorkGroupInfo) X(clEnqueueNDRangeKernel) \

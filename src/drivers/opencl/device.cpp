@@ -102,10 +102,20 @@ class OpenclContext final : public Context {
     return buffer;
   }
 
-  std::unique_ptr<Buffer> allocate_image(unsigned width, unsigned height,
-                                         unsigned pixel_bytes) override {
-    const cl_channel_type type = pixel_bytes == 4   ? CL_FLOAT
-                                 : pixel_bytes == 2 ? CL_UNSIGNED_INT16
+  std::unique_ptr<Buffer> part_of(const Buffer& whole, uint64_t offset, uint64_t bytes) override {
+    const cl_buffer_region region{offset, bytes};
+    auto part = std::make_unique<MemoryObject>();
+    part->memory = own(
+        driver_.clCreateSubBuffer.create(static_cast<const MemoryObject&>(whole).memory.get(),
+                                         CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region),
+        driver_.clReleaseMemObject);
+    return part;
+  }
+
+  std::unique_ptr<Buffer> allocate_image(unsigned width, unsigned height, DataType pixel) override {
+    const cl_channel_type type = pixel.kind == 'f'  ? CL_FLOAT
+                                 : pixel.bytes == 4 ? CL_UNSIGNED_INT32
+                                 : pixel.bytes == 2 ? CL_UNSIGNED_INT16
                                                     : CL_UNSIGNED_INT8;
     const auto suits = [type](const cl_image_format& offered) {
       return offered.image_channel_order == CL_R && offered.image_channel_data_type == type;
@@ -121,7 +131,7 @@ class OpenclContext final : public Context {
         driver_.clCreateImage.create(context_.get(), CL_MEM_READ_WRITE, &format, &shape, nullptr),
         driver_.clReleaseMemObject);
     image->image_width = width;
-    image->row_bytes = size_t{width} * pixel_bytes;
+    image->row_bytes = width * pixel.bytes;
     return image;
   }
 

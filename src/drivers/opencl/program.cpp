@@ -18,8 +18,18 @@ void describe_arguments(const Driver& driver, cl_kernel kernel, KernelFacts& fac
                                                                    : "";
     if (space == CL_KERNEL_ARG_ADDRESS_CONSTANT)
       facts.constant_arguments = facts.constant_arguments.value_or(0) + 1;
-    facts.arguments.push_back(prefix + ask(CL_KERNEL_ARG_TYPE_NAME).text().value_or("?") + " " +
-                              ask(CL_KERNEL_ARG_NAME).text().value_or("?"));
+    const std::string type = ask(CL_KERNEL_ARG_TYPE_NAME).text().value_or("?"),
+                      name = without_pocl_prefix(ask(CL_KERNEL_ARG_NAME).text().value_or("?"));
+    using enum KernelParameter::Passing;
+    const bool pointer = type.ends_with('*');
+    // Images and pipes are global, and no pointers.
+    const bool opaque = !pointer && (*prefix != '\0' || type == "sampler_t" || type == "queue_t");
+    facts.parameters.push_back({name, prefix + type + " " + name,
+                                opaque || type == "?"                  ? unsupported
+                                : space == CL_KERNEL_ARG_ADDRESS_LOCAL ? local_memory
+                                : pointer                              ? buffer
+                                                                       : value,
+                                type.substr(0, type.size() - (pointer ? 1 : 0))});
   }
 }
 

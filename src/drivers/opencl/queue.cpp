@@ -102,6 +102,10 @@ class CommandQueue final : public Queue {
         driver_.clSetKernelArg.must(handle, i, sizeof memory, memory.data());
       } else if (const auto* word = std::get_if<uint32_t>(&arguments[i])) {
         driver_.clSetKernelArg.must(handle, i, sizeof *word, word);
+      } else if (const auto* bytes = std::get_if<std::span<const std::byte>>(&arguments[i])) {
+        driver_.clSetKernelArg.must(handle, i, bytes->size(), bytes->data());
+      } else if (const auto* local = std::get_if<LocalMemory>(&arguments[i])) {
+        driver_.clSetKernelArg.must(handle, i, local->bytes, nullptr);
       } else {
         driver_.clSetKernelArg.must(handle, i, sizeof(uint64_t), &std::get<uint64_t>(arguments[i]));
       }
@@ -111,7 +115,9 @@ class CommandQueue final : public Queue {
       local[axis] = shape.group_size[axis];
       global[axis] = local[axis] * shape.groups[axis];
     }
-    enqueue(driver_.clEnqueueNDRangeKernel, handle, 3, nullptr, global.data(), local.data());
+    std::ranges::copy(shape.items, global.begin());
+    enqueue(driver_.clEnqueueNDRangeKernel, handle, shape.items.empty() ? 3 : shape.items.size(),
+            nullptr, global.data(), local[0] == 0 ? nullptr : local.data());
   }
 
   std::unique_ptr<TimedRange> timed(const std::function<void()>& commands) override {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/errors.hpp"
 #include "drivers/identity.hpp"
 #include "harness/job/contention.hpp"
 #include "harness/job/failure_finding.hpp"
@@ -39,6 +40,8 @@ void run_session(const Target& target, const std::string& test, Channel& channel
       work(session);
     } catch (const Stopped&) {
       // What was done has been sent, and the supervisor knows why the rest was not.
+    } catch (const UsageError& error) {
+      channel.send(test_messages::kUsageError, error.what());
     }
   });
   if (start.status != Status::pass) channel.send(test_messages::kResult, start);

@@ -76,6 +76,7 @@ endforeach()
 foreach(bytes 1 2 4)
   add_ptx(median_check${bytes} median_check.cl 6.0 sm_50 -DPIXEL_BYTES=${bytes})
 endforeach()
+add_ptx(median_check_keys median_check.cl 6.0 sm_50 -DPIXEL_BYTES=4 -DKEYS)
 
 foreach(window RANGE 3 15 2)
   set(network ${GPUINFO_KERNEL_FOLDER}/network${window}.h)

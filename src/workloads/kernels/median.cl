@@ -19,7 +19,7 @@ typedef union {
   PIXEL pixels[TILE_WIDTH];
 } span_t;
 
-#if PIXEL_BYTES == 4
+#ifdef FLOATS
 typedef float value_t;
 #define FROM_BITS as_float
 #else
@@ -35,7 +35,7 @@ typedef uint value_t;
   }
 ON_HALVES(LESSER, "min")
 ON_HALVES(GREATER, "max")
-#elif defined(PTX) && PIXEL_BYTES == 4
+#elif defined(PTX) && defined(FLOATS)
 // One instruction here. On CPUs, their care for NaNs makes the compiler take minutes.
 #define LESSER fmin
 #define GREATER fmax
@@ -77,7 +77,7 @@ static inline uint multiply_add(uint a, uint b, uint c) {
 #define STORAGE read_only image2d_t input, write_only image2d_t output
 constant sampler_t kClamped =
     CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
-#if PIXEL_BYTES == 4
+#ifdef FLOATS
 #define READ_PIXEL(x, y) read_imagef(input, kClamped, (int2)(x, SLICE * height + y)).s0
 #define WRITE_PIXEL(x, y, value) \
   write_imagef(output, (int2)(x, SLICE * height + y), (float4)(value))

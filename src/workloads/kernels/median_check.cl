@@ -9,7 +9,7 @@ kernel void randomize(global PIXEL* volume, VOLUME_PARAMETERS, ulong first_posit
   if (x >= pitch || y >= height) return;
   const ulong position = SLICE_START + (uint)y * (uint)pitch + x;
   const uint bits = random_pixel(first_position + position, key, PIXEL_BYTES);
-#if PIXEL_BYTES == 4
+#ifdef FLOATS
   volume[position] = as_float(bits);
 #else
   volume[position] = bits;
@@ -34,11 +34,18 @@ kernel void check_ranks(global const PIXEL* restrict input, global const PIXEL* 
       }
     }
     matched = below <= window * window / 2 && not_above > window * window / 2;
-#if PIXEL_BYTES == 4
+#ifdef FLOATS
     if (!matched) record_mismatch(tally, position, as_uint(median));
 #else
     if (!matched) record_mismatch(tally, position, median);
 #endif
   }
   ADD_TO_TALLY(tally, matched);
+}
+
+kernel void checksum(global const uint* words, ulong count, global uint* sums) {
+  uint sum = 0;
+  for (ulong i = get_global_id(0); i < count; i += get_global_size(0))
+    sum += random_word(i, words[i]);
+  ADD_TO_TALLY(sums, sum);
 }

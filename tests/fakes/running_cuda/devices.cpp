@@ -71,8 +71,12 @@ CUDA_ENTRY cuInit(unsigned flags) {
   });
 }
 
+/// NVRTC asks for the driver's cache through this, and does without one.
+CUDA_ENTRY cuGetExportTable(const void**, const void*) { return kNotFound; }
+
 CUDA_ENTRY cuDriverGetVersion(int* version) {
-  return call_at_any_time("cuDriverGetVersion", [&] { out(version) = 12040; });
+  return call_at_any_time("cuDriverGetVersion",
+                          [&] { out(version) = static_cast<int>(number("cuda_version", 12040)); });
 }
 
 CUDA_ENTRY cuDeviceGetCount(int* count) {

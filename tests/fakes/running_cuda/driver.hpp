@@ -5,6 +5,7 @@
 //   pinnable=BYTES     the most that a context may pin (4 times `memory`)
 //   compute_mode=3     exclusive: one context a GPU, in all processes. G.compute_mode is GPU G's
 //   attributeN=VALUE   sets an attribute; name=NAME and G.name=NAME set the model
+//   cuda_version=N     the driver's (12040)
 //   seed=N             of the order in which streams run, and of the garbage in fresh memory
 //   at=CALL do=drop    report success without making the call
 //   only=G             keeps `at` and CALL=CODE to calls that are made in a context of GPU G

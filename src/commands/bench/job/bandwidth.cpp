@@ -2,7 +2,7 @@
 
 #include "commands/bench/job/benchmarks.hpp"
 #include "commands/bench/job/clock_meter.hpp"
-#include "commands/bench/job/measure.hpp"
+#include "harness/job/measure.hpp"
 #include "report/metrics.hpp"
 #include "workloads/patterns.hpp"
 

@@ -12,7 +12,9 @@ void bench_job(const TestRequest<BenchOptions>& request, Channel& channel) {
       session.reproduce_with =
           "gpuinfo bench " + name_of(benchmark) + " " + session.target().selector();
       switch (benchmark) {
-        case Benchmark::median: bench_median(session, options); break;
+        case Benchmark::median:
+          (options.input ? bench_median_of_file : bench_median)(session, options);
+          break;
         case Benchmark::overlap: bench_overlap(session, options); break;
         case Benchmark::bandwidth: bench_bandwidth(session); break;
         case Benchmark::compute: bench_compute(session); break;

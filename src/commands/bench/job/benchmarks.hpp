@@ -8,6 +8,8 @@
 namespace gpuinfo {
 
 void bench_median(DeviceSession& session, const BenchOptions& options);
+/// The same for the array of --input.
+void bench_median_of_file(DeviceSession& session, const BenchOptions& options);
 void bench_overlap(DeviceSession& session, const BenchOptions& options);
 void bench_bandwidth(DeviceSession& session);
 void bench_compute(DeviceSession& session);
@@ -27,6 +29,7 @@ struct Footing {
 /// The volume of the options, shrunk with a note if that is allowed. Throws Unsupported.
 Volume fit_volume(DeviceSession& session, const BenchOptions& options, Footing footing,
                   const std::string& benchmark);
-Json volume_parameters(const Volume& volume, int window);
+Json volume_parameters(const Volume& volume, const BenchOptions& options);
+void add_median_rates(const Volume& volume, double seconds, Result& result);
 
 }  // namespace gpuinfo

@@ -1,6 +1,6 @@
 #include "commands/bench/job/benchmarks.hpp"
 #include "commands/bench/job/clock_meter.hpp"
-#include "commands/bench/job/measure.hpp"
+#include "harness/job/measure.hpp"
 #include "workloads/load_run.hpp"
 
 namespace gpuinfo {

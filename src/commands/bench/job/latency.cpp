@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "commands/bench/job/benchmarks.hpp"
-#include "commands/bench/job/measure.hpp"
+#include "harness/job/measure.hpp"
 #include "workloads/launch_counter.hpp"
 #include "workloads/load_run.hpp"
 

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "commands/bench/job/benchmarks.hpp"
-#include "commands/bench/job/measure.hpp"
 #include "commands/bench/job/overlap_verdict.hpp"
 #include "commands/bench/job/pipeline.hpp"
+#include "harness/job/measure.hpp"
 
 namespace gpuinfo {
 namespace {
@@ -33,9 +33,9 @@ class OverlapStudy {
                         [&](Result& result) {
                           if (!pipeline_) {
                             volume_ = fit_volume(session_, options_, {3, 5, false}, "overlap");
-                            pipeline_.emplace(session_, volume_, options_.window, storage_);
+                            pipeline_.emplace(session_, volume_, storage_, options_);
                           }
-                          result.parameters = volume_parameters(volume_, options_.window);
+                          result.parameters = volume_parameters(volume_, options_);
                           result.parameters.update({{"host_memory", memory},
                                                     {"queues", queues},
                                                     {"storage", storage_},

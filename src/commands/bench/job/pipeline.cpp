@@ -5,6 +5,8 @@
 #include <atomic>
 #include <cstring>
 
+#include "workloads/array_file.hpp"
+
 namespace gpuinfo {
 namespace {
 
@@ -26,17 +28,18 @@ uint32_t depth_of_chunks(const Capabilities& claims, const Volume& volume, Stora
 
 }  // namespace
 
-Pipeline::Pipeline(DeviceSession& session, const Volume& volume, int window, Storage storage)
+Pipeline::Pipeline(DeviceSession& session, const Volume& volume, Storage storage,
+                   const BenchOptions& options)
     : session_(session),
       volume_(volume),
       chunk_depth_(depth_of_chunks(session.capabilities(), volume, storage)),
-      filter_(session, volume.type, window, storage),
+      filter_(session, volume, options.window, storage),
       pageable_input_(volume.bytes()),
       pageable_output_(volume.bytes()),
       expected_(volume.bytes()),
       input_(pageable_input_),
       output_(pageable_output_) {
-  make_reference(window);
+  make_reference(options);
   // One to spare, so that make_stale() can give every chunk a buffer that last held another.
   while (inputs_.size() <= chunks()) {
     inputs_.push_back(allocate_chunk(storage));
@@ -56,26 +59,35 @@ std::span<std::byte> Pipeline::part_of(std::span<std::byte> whole, size_t index)
 
 std::unique_ptr<Buffer> Pipeline::allocate_chunk(Storage storage) const {
   if (storage == Storage::buffer) return session_.context().allocate(chunk(0).bytes());
-  auto image = session_.context().allocate_image(volume_.pitch(), volume_.height * chunk_depth_,
-                                                 volume_.pixel_bytes());
+  auto image = session_.context().allocate_image(
+      volume_.pitch(), volume_.height * chunk_depth_,
+      {volume_.holds_floats() ? 'f' : 'u', volume_.pixel_bytes()});
   if (!image)
     throw Unsupported{"kernels cannot write one-channel images of this type on this device"};
   return image;
 }
 
-void Pipeline::make_reference(int window) {
-  MedianFilter filter(session_, volume_.type, window);
+void Pipeline::make_reference(const BenchOptions& options) {
+  if (options.input) ArrayReader(*options.input, options.volume).read(0, pageable_input_);
+  MedianFilter filter(session_, volume_, options.window);
   const auto input = allocate_chunk(Storage::buffer), output = allocate_chunk(Storage::buffer);
   const auto key = static_cast<uint32_t>(fresh_seed());
   Queue& queue = session_.queue();
   for (size_t index = 0; index < chunks(); ++index) {
     session_.check_in();
     const RandomContent content{key, index * chunk_depth_};
-    filter.randomize(*input, chunk(index), content);
+    const std::span<std::byte> part = part_of(pageable_input_, index);
+    PixelSource pixels = content.pixels(chunk(index));
+    if (options.input) {
+      queue.write(*input, 0, part);
+      pixels = [&](uint64_t row, uint64_t x) { return volume_.pixel_in(part, row, x); };
+    } else {
+      filter.randomize(*input, chunk(index), content);
+      queue.read(*input, 0, part);
+    }
     filter.enqueue(queue, *input, *output, chunk(index));
     filter.verify(*input, *output, chunk(index));
-    if (index == 0 || index + 1 == chunks()) filter.verify_sample(*output, chunk(index), content);
-    queue.read(*input, 0, part_of(pageable_input_, index));
+    if (index == 0 || index + 1 == chunks()) filter.verify_sample(*output, chunk(index), pixels);
     queue.read(*output, 0, part_of(expected_, index));
     queue.finish();
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "commands/bench/run.hpp"
 #include "harness/job/device_session.hpp"
 #include "workloads/median.hpp"
 
@@ -11,7 +12,8 @@ class Pipeline {
   enum Step { kUpload = 1, kFilter = 2, kDownload = 4, kAllSteps = 7 };
 
   /// Works out and verifies the right output first. Throws Unsupported.
-  Pipeline(DeviceSession& session, const Volume& volume, int window, Storage storage);
+  Pipeline(DeviceSession& session, const Volume& volume, Storage storage,
+           const BenchOptions& options);
 
   size_t chunks() const { return divide_up(volume_.depth, chunk_depth_); }
   void use_pinned_memory(bool pinned);
@@ -38,7 +40,7 @@ class Pipeline {
   Volume chunk(size_t index) const;
   std::span<std::byte> part_of(std::span<std::byte> whole, size_t index) const;
   std::unique_ptr<Buffer> allocate_chunk(Storage storage) const;
-  void make_reference(int window);
+  void make_reference(const BenchOptions& options);
   void make_stale(Buffers& buffers);
 
   DeviceSession& session_;

@@ -1,55 +1,86 @@
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
+#include "base/errors.hpp"
+#include "commands/kernel/job/compiler.hpp"
+#include "commands/kernel/job/kernel_run.hpp"
 #include "commands/kernel/job/launch_rules.hpp"
-#include "harness/job/device_session.hpp"
-#include "host/files.hpp"
+#include "commands/kernel/source/layout.hpp"
+#include "drivers/cuda/ptx_text.hpp"
 #include "snapshot/error_codes.hpp"
-#include "workloads/host_data.hpp"
 
 namespace gpuinfo {
 namespace {
 
-/// Compilers split their options at spaces, so an awkward folder goes by its descriptor.
-std::string include_option(const std::string& path) {
-  const std::string folder = real_path(parent_folder(path));
-  if (folder.find_first_of(" \t\n\"'\\") == std::string::npos) return "-I " + folder;
-  return fmt::format("-I /proc/{}/fd/{}", getpid(), open(folder.c_str(), O_PATH | O_CLOEXEC));
+std::string bounded_log(const std::string& log) { return valid_utf8(log.substr(0, 64 * kKiB)); }
+
+/// Names both targets if PTX is for another GPU. Targets that end in a letter are for few GPUs.
+void explain_ptx_target(const std::string& target, int capability, Finding& finding) {
+  const Strings digits = split(target, "sm_af");
+  const int number = digits.empty() ? 0 : parse_integer<int>(digits.front()).value_or(0);
+  const bool other = (target.ends_with('a') && number != capability) ||
+                     (target.ends_with('f') && number / 10 != capability / 10);
+  if (number <= capability && !other) return;
+  finding.summary = fmt::format("The PTX is for {}, and this GPU is sm_{}", target, capability);
+  finding.fix = fmt::format(
+      "Make the PTX for this GPU or an earlier one, as with: nvcc -ptx -arch=compute_{}",
+      capability);
 }
 
-std::string bounded_log(const std::string& log) { return valid_utf8(log.substr(0, 64 * kKiB)); }
+Finding failed_build(const std::string& complaint, const BuildError& error,
+                     const KernelOptions& options, const Capabilities& device) {
+  Finding finding{FindingId::build_failed, Severity::error, std::nullopt, complaint, {error.cause}};
+  const Strings lines = split(bounded_log(error.log), "\n");
+  const auto first_error = std::ranges::find_if(lines, [](const std::string& line) {
+    return contains(line, "error") || contains(line, "fatal");
+  });
+  if (first_error != lines.end()) finding.evidence.push_back(*first_error);
+  if (lines.empty())
+    finding.fix =
+        "The log is empty. Check --options, and the compiler itself with:\ngpuinfo doctor";
+  if (options.language == Language::opencl) return finding;
+  if (contains(error.log, "host function") || contains(error.log, "host variable") ||
+      contains(error.log, "open source file"))
+    finding.fix =
+        "NVRTC compiles device code alone. Put host code and its headers between #ifndef "
+        "__CUDACC_RTC__ and #endif, and name other folders of headers with --options -I.";
+  if (error.code == cuda::kUnsupportedPtxVersion) {
+    finding.summary = "The PTX is of a newer version than this driver understands";
+    finding.fix =
+        "It comes from a CUDA toolkit that is newer than the driver. Update the driver, make "
+        "the PTX with an older toolkit, or ship machine code for this GPU.";
+  }
+  if (options.language == Language::ptx)
+    explain_ptx_target(cuda::ptx_target_name(options.source), device.compute_capability, finding);
+  return finding;
+}
 
 class KernelInspection {
  public:
-  KernelInspection(DeviceSession& session, const KernelOptions& options)
-      : session_(session),
-        options_(options),
-        // The directive makes logs speak of the user's file, not of the driver's copy.
-        source_{"#line 1 " + dump(base_name(options.path)) + "\n" + options.source + "\n",
-                options.source,
-                options.options + " -cl-kernel-arg-info " + include_option(options.path)} {}
+  KernelInspection(DeviceSession& session, KernelOptions options)
+      : session_(session), options_(std::move(options)) {}
 
   void run() {
-    std::optional<std::vector<KernelFacts>> kernels;
-    session_.run_test("kernel.build", "kernel.build", [&](Result& result) {
-      result.parameters = {{"file", options_.path}, {"options", options_.options}};
-      if (const auto program = build(source_, "The source does not build", result))
-        kernels = program->describe_kernels();
-      if (kernels) result.metrics["kernels"] = kernels->size();
-    });
-    if (!kernels) return;
-    check_name(*kernels);
-    if (kernels->empty()) session_.add_note("The source builds, but it holds no kernel.");
-    for (const KernelFacts& kernel : *kernels) {
-      if (options_.name.value_or(kernel.name) != kernel.name) continue;
-      session_.run_test("kernel.function", "kernel.function." + kernel.name,
-                        [&](Result& result) { judge(kernel, result); });
+    session_.run_test("kernel.build", "kernel.build", [this](Result& result) { build(result); });
+    if (!built_) return;
+    check_name();
+    if (kernels_.empty() && options_.structs.empty())
+      session_.add_note("The source builds, but it holds no kernel.");
+    UserKernel* launchable = nullptr;
+    for (UserKernel& kernel : kernels_) {
+      const KernelFacts& facts = kernel.facts;
+      if (options_.name.value_or(facts.name) != facts.name) continue;
+      if (options_.run && options_.local.empty() && session_.api() == Api::cuda)
+        options_.local = usual_block(facts, options_.global);
+      session_.run_test("kernel.function", "kernel.function." + facts.name, [&](Result& result) {
+        judge(facts, result);
+        if (result.status == Status::pass) launchable = &kernel;
+      });
     }
-    for (const auto& probe : options_.structs) {
-      session_.run_test("kernel.struct", "kernel.struct." + probe.name,
-                        [&](Result& result) { measure_layout(probe, result); });
+    for (const std::string& name : options_.structs) {
+      session_.run_test("kernel.struct", "kernel.struct." + name,
+                        [&](Result& result) { measure_layout(name, result); });
     }
+    if (options_.run && launchable) launch(*launchable);
   }
 
  private:
@@ -59,43 +90,48 @@ class KernelInspection {
     session_.add_finding(finding);
   }
 
-  std::unique_ptr<Program> build(const Source& source, const std::string& complaint,
-                                 Result& result) {
-    Context& context = session_.context();
-    session_.channel().stage("the build of " + base_name(options_.path));
-    const auto start = Clock::now();
-    try {
-      auto program = context.build(source);
-      result.metrics["build_seconds"] = seconds_since(start);
-      result.details["log"] = bounded_log(program->log);
-      return program;
-    } catch (const DriverError& error) {
-      result.metrics["build_seconds"] = seconds_since(start);
-      result.details["log"] = bounded_log(error.failure.log);
-      Finding finding{
-          FindingId::build_failed, Severity::error, std::nullopt, complaint, {error.what()}};
-      const Strings lines = split(result.details["log"].get<std::string>(), "\n");
-      const auto first_error = std::ranges::find_if(lines, [](const std::string& line) {
-        return contains(line, "error") || contains(line, "fatal");
-      });
-      if (first_error != lines.end()) finding.evidence.push_back(*first_error);
-      if (lines.empty())
-        finding.fix =
-            "The log is empty. Check --options, and the compiler itself with:\ngpuinfo doctor";
-      if (error.failure.api == Api::cuda && error.failure.code == cuda::kUnsupportedPtxVersion) {
-        finding.summary = "The PTX is of a newer version than this driver understands";
-        finding.fix =
-            "It comes from a CUDA toolkit that is newer than the driver. Update the driver, make "
-            "the PTX with an older toolkit, or ship machine code for this GPU.";
-      }
-      reject(result, finding);
-      return nullptr;
-    }
+  void reject_build(Result& result, const std::string& complaint, const BuildError& error) {
+    result.details["log"] = bounded_log(error.log);
+    reject(result, failed_build(complaint, error, options_, session_.capabilities()));
   }
 
-  void check_name(const std::vector<KernelFacts>& kernels) {
+  void build(Result& result) {
+    result.parameters = {{"file", options_.path.bytes}, {"options", options_.options.bytes}};
+    if (const auto title = compiler_.emplace(session_, options_).title())
+      result.details["compiler"] = *title;
+    session_.context();
+    session_.channel().stage("the build of " + base_name(options_.path.bytes));
+    const auto start = Clock::now();
+    try {
+      program_ = compiler_->build();
+    } catch (const BuildError& error) {
+      reject_build(result, "The source does not build", error);
+    }
+    result.metrics["build_seconds"] = seconds_since(start);
+    if (!program_) return;
+    result.details["log"] = bounded_log(program_->log);
+    kernels_ = compiler_->kernels_of(*program_);
+    result.metrics["kernels"] = kernels_.size();
+    built_ = true;
+  }
+
+  void launch(UserKernel& kernel) {
+    session_.run_test("kernel.run", "kernel.run." + kernel.facts.name, [&](Result& result) {
+      compiler_->measure_parameters(kernel.facts);
+      if (run_user_kernel(session_, options_, *program_->kernel(kernel.symbol), kernel.facts,
+                          result))
+        return;
+      // After the kernel's fault every call fails, which says nothing against the driver.
+      program_.reset();
+      take_deferred_failure();
+    });
+  }
+
+  void check_name() {
     Strings names;
-    for (const KernelFacts& kernel : kernels) names.push_back(kernel.name);
+    for (const UserKernel& kernel : kernels_) names.push_back(kernel.facts.name);
+    if (options_.run && !options_.name && names.size() > 1)
+      throw UsageError("--run needs --name, to choose among " + join(names, ", "));
     const bool launching = !options_.global.empty() || !options_.local.empty();
     if (options_.name ? std::ranges::count(names, *options_.name) > 0
                       : !launching || !names.empty())
@@ -112,7 +148,9 @@ class KernelInspection {
   void judge(const KernelFacts& kernel, Result& result) {
     const Capabilities& device = session_.capabilities();
     result.parameters["name"] = kernel.name;
-    result.details["arguments"] = kernel.arguments;
+    result.details["arguments"] = Json::array();
+    for (const KernelParameter& parameter : kernel.parameters)
+      result.details["arguments"].push_back(parameter.declaration);
     result.metrics = {{"largest_group", kernel.largest_group},
                       {"device_largest_group", device.largest_group},
                       {"group_multiple", kernel.group_multiple},
@@ -135,45 +173,28 @@ class KernelInspection {
                       kernel.name + " breaks this device's launch rules", broken});
   }
 
-  void measure_layout(const KernelOptions::StructProbe& probe, Result& result) {
-    result.parameters["name"] = probe.name;
-    session_.require_int64();
-    const auto program =
-        build({source_.opencl + "#line 1 \"layout probe\"" + probe.source, "", source_.options},
-              "The layout of " + probe.name + " cannot be measured", result);
-    if (!program) return;
-    std::vector<uint64_t> numbers(2 + 2 * probe.members.size(), UINT64_MAX);
-    const auto bytes = std::as_writable_bytes(std::span(numbers));
-    const auto buffer = session_.context().allocate(bytes.size());
-    const auto kernel = program->kernel("gpuinfo_layout");
-    Queue& queue = session_.queue();
-    queue.fill(*buffer, bytes.size(), kPoison);
-    queue.launch(*kernel, {}, {buffer.get()});
-    queue.read(*buffer, 0, bytes);
-    queue.finish();
-    if (numbers[0] == UINT64_MAX) throw WrongResult{.summary = "the probe kernel did not run"};
-    Json members = Json::array();
-    uint64_t end = 0, padding = 0;
-    for (size_t i = 0; i < probe.members.size(); ++i) {
-      const uint64_t offset = numbers[2 + 2 * i], size = numbers[3 + 2 * i];
-      if (offset == UINT64_MAX) continue;  // The preprocessor left this member out.
-      members.push_back({{"name", probe.members[i]},
-                         {"offset_bytes", offset},
-                         {"size_bytes", size},
-                         {"padding_before_bytes", offset - std::min(offset, end)}});
-      padding += offset - std::min(offset, end);
-      end = std::max(end, offset + size);
+  void measure_layout(const std::string& name, Result& result) {
+    result.parameters["name"] = name;
+    // A member's name may have been misread, or have become a macro. The size is still worth
+    // having.
+    for (const bool with_members : {true, false}) {
+      const LayoutProbe layout(compiler_->declarations(), name, options_.language == Language::cuda,
+                               with_members);
+      try {
+        return layout.interpret(compiler_->read_probe(layout.probe()), result);
+      } catch (const BuildError& error) {
+        if (!with_members)
+          reject_build(result, "The layout of " + name + " cannot be measured", error);
+      }
     }
-    result.details = {{"members", members}};
-    result.metrics = {
-        {"size_bytes", numbers[0]},
-        {"alignment_bytes", numbers[1]},
-        {"padding_bytes", members.empty() ? Json() : Json(padding + numbers[0] - end)}};
   }
 
   DeviceSession& session_;
-  const KernelOptions& options_;
-  Source source_;
+  KernelOptions options_;
+  std::optional<UserCompiler> compiler_;
+  std::unique_ptr<Program> program_;
+  std::vector<UserKernel> kernels_;
+  bool built_ = false;
 };
 
 }  // namespace

@@ -16,10 +16,10 @@ void check_axis(size_t axis, const Capabilities& device, const KernelOptions& op
         "the local size {} in {} is above the device's {} (CL_DEVICE_MAX_WORK_ITEM_SIZES)", local,
         name, device.largest_group_sides.at(axis)));
   }
-  const bool newer_language =
-      contains(options.options, "-cl-std=CL2") || contains(options.options, "-cl-std=CL3");
+  const bool newer_language = contains(options.options.bytes, "-cl-std=CL2") ||
+                              contains(options.options.bytes, "-cl-std=CL3");
   if (global % local != 0 && !(device.uneven_groups && newer_language &&
-                               !contains(options.options, "-cl-uniform-work-group-size"))) {
+                               !contains(options.options.bytes, "-cl-uniform-work-group-size"))) {
     broken.push_back(fmt::format(
         "the global size {} in {} is not a multiple of the local size {}{}", global, name, local,
         device.uneven_groups ? "; this device allows that from -cl-std=CL2.0 on" : ""));
@@ -73,7 +73,25 @@ Strings broken_launch_rules(const KernelFacts& kernel, const Capabilities& devic
     broken.push_back(fmt::format("the kernel requires a local size of {} (reqd_work_group_size)",
                                  fmt::join(kernel.required_group, "x")));
   }
+  if (options.shared_bytes > 0 &&
+      options.shared_bytes + kernel.local_bytes.value_or(0) > device.dynamic_local_bytes) {
+    broken.push_back(fmt::format("it needs {} bytes of shared memory, and a block may have {}",
+                                 options.shared_bytes + kernel.local_bytes.value_or(0),
+                                 device.dynamic_local_bytes));
+  }
   return broken;
+}
+
+std::vector<uint64_t> usual_block(const KernelFacts& kernel, const std::vector<uint64_t>& global) {
+  uint64_t room = std::min<uint64_t>(256, kernel.largest_group.value_or(1));
+  std::vector<uint64_t> block;
+  for (const uint64_t threads : global) {
+    uint64_t side = std::clamp<uint64_t>(room, 1, block.size() == 2 ? 64 : 256);
+    while (threads % side != 0) --side;
+    block.push_back(side);
+    room /= side;
+  }
+  return block;
 }
 
 }  // namespace gpuinfo

@@ -11,4 +11,7 @@ Strings broken_limits(const KernelFacts& kernel, const Capabilities& device);
 Strings broken_launch_rules(const KernelFacts& kernel, const Capabilities& device,
                             const KernelOptions& options);
 
+/// CUDA chooses no block, so this is a large one that divides the global size.
+std::vector<uint64_t> usual_block(const KernelFacts& kernel, const std::vector<uint64_t>& global);
+
 }  // namespace gpuinfo

@@ -1,7 +1,7 @@
 #include "commands/peer/job/pair_run.hpp"
 
-#include "commands/bench/job/measure.hpp"
 #include "harness/job/contention.hpp"
+#include "harness/job/measure.hpp"
 #include "process/running_time.hpp"
 #include "workloads/peer_route.hpp"
 

@@ -1,4 +1,4 @@
-#include "commands/bench/job/measure.hpp"
+#include "harness/job/measure.hpp"
 
 #include <algorithm>
 
@@ -87,6 +87,13 @@ double measure(DeviceContext& session, const Trial& trial, Result& result) {
   result.metrics["errors"] = 0;
   result.details["timer"] = confirmed ? "device" : "host";
   return median;
+}
+
+double measure_once(DeviceContext& session, const Trial& trial, Result& result) {
+  const Sample sample = take_sample(session, trial, true);
+  result.metrics["samples"] = 1;
+  result.details["timer"] = timers_agree(sample) ? "device" : "host";
+  return timers_agree(sample) ? sample.device_seconds : sample.host_seconds;
 }
 
 }  // namespace gpuinfo

@@ -24,4 +24,7 @@ struct Trial {
 /// samples, over the median), their count and the timer to `result`.
 double measure(DeviceContext& session, const Trial& trial, Result& result);
 
+/// One sample, for work that is too long to repeat: by the device's timer if the host's agrees.
+double measure_once(DeviceContext& session, const Trial& trial, Result& result);
+
 }  // namespace gpuinfo

@@ -1,0 +1,34 @@
+// No driver hands out its preprocessor's output. So the source is rewritten as string constants,
+// between its own directives, and each device's compiler expands them as it would the code.
+#pragma once
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+
+namespace gpuinfo {
+
+/// Source that defines constant arrays for gpuinfo to read back. The preprocessor may skip some.
+struct Probe {
+  std::string text;
+  int arrays = 0;
+  GPUINFO_JSON(Probe, text, arrays)
+
+  /// Starts the definition of one more array, up to its `=`.
+  void begin_array(const std::string& type);
+};
+
+/// With the files that it includes from beside itself or from `folders`, and without most of the
+/// bodies of functions. It has no arrays if that is more than 32 MiB.
+Probe expansion_probe(const std::string& source, const std::string& path, const Strings& folders);
+
+/// False if the probe's expansion cannot have a type of this name.
+bool may_define(const Probe& expansion, const std::string& compiler_options,
+                const std::string& type);
+
+/// The preprocessed source, from the bytes of the probe's arrays.
+std::string expanded_source(std::string_view arrays);
+
+/// Stands in the preprocessed source where the compiler included a file that gpuinfo did not find.
+constexpr std::string_view kUnreadInclude = "gpuinfo_unread";
+
+}  // namespace gpuinfo

@@ -1,0 +1,17 @@
+// What gpuinfo reads from the text of a user's PTX.
+#pragma once
+
+#include "base/kernel_parameter.hpp"
+
+namespace gpuinfo::cuda {
+
+/// From ".param .u64 x", and the kernel's body, which shows whether that is a pointer.
+KernelParameter ptx_parameter(const std::string& declaration, std::string_view body);
+
+/// "sm_90a"; empty if it names none.
+std::string ptx_target_name(std::string_view ptx);
+
+/// The initial bytes of a global array, if there is one of this name.
+std::optional<std::string> ptx_array(std::string_view ptx, const std::string& name);
+
+}  // namespace gpuinfo::cuda

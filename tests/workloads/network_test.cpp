@@ -49,6 +49,10 @@ TEST_CASE("every network gives the median of balanced 0/1 windows") {
       passes_balanced_windows(network::median_network(window, network::tile_for(window)), random));
 }
 
+TEST_CASE("the network for window 7 stays as small as it has been") {
+  CHECK(network::median_network(7, {4, 2}).operations() <= 974);
+}
+
 TEST_CASE("balanced windows catch a network with one comparison turned round") {
   std::mt19937 random(6);
   const network::Network sound = network::median_network(5, network::tile_for(5));

@@ -16,6 +16,7 @@ namespace {
 
 using Kind = Node::Kind;
 using Sorted = std::vector<int>;
+using Ranks = std::map<int, int>;  ///< The nodes at some ranks of a sorted list.
 enum Axis { kAcross, kDown };
 
 /// What is left of `merged` values after `below` of the least and some of the greatest are dropped.
@@ -26,7 +27,15 @@ struct Candidates {
 
 struct Range {
   int first, last;
+
+  bool operator==(const Range&) const = default;
 };
+
+Sorted every_second(const Sorted& list, size_t start) {
+  Sorted picked;
+  for (size_t i = start; i < list.size(); i += 2) picked.push_back(list[i]);
+  return picked;
+}
 
 class Builder {
  public:
@@ -36,7 +45,8 @@ class Builder {
   Network build(std::span<const Axis> splits) {
     const Part whole{{{0, tile_.width - 1}, {0, tile_.height - 1}}};
     const Part start = whole.with_shared_recorded(window_);
-    descend(start, merge_lines(start, kAcross, start.shared(kAcross, window_)), splits);
+    descend(start, merge_lines(kAcross, start.shared(kAcross, window_), start.growth[kDown]),
+            splits);
     Network network{window_, tile_};
     std::map<int, int> kept;
     for (const int output : outputs_) network.outputs.push_back(keep(output, network.nodes, kept));
@@ -54,7 +64,11 @@ class Builder {
     }
     Part with_shared_recorded(int window) const {
       Part next = *this;
-      for (const Axis axis : {kAcross, kDown}) next.growth[axis].push_back(shared(axis, window));
+      for (const Axis axis : {kAcross, kDown}) {
+        const Range range = shared(axis, window);
+        if (growth[axis].empty() || growth[axis].back() != range)
+          next.growth[axis].push_back(range);
+      }
       return next;
     }
   };
@@ -66,36 +80,42 @@ class Builder {
     return entry->second;
   }
 
-  /// Batcher's odd-even merge, for lists of any lengths.
-  Sorted merge(const Sorted& one, const Sorted& other) {
-    if (one.empty() || other.empty()) return one.empty() ? other : one;
-    if (one.size() + other.size() == 2)
-      return {intern(Kind::min, one[0], other[0]), intern(Kind::max, one[0], other[0])};
-    const auto every_second = [](const Sorted& list, size_t start) {
-      Sorted picked;
-      for (size_t i = start; i < list.size(); i += 2) picked.push_back(list[i]);
-      return picked;
-    };
-    const Sorted even = merge(every_second(one, 0), every_second(other, 0));
-    const Sorted odd = merge(every_second(one, 1), every_second(other, 1));
-    Sorted all = {even[0]};
-    for (size_t i = 0; i < odd.size() || i + 1 < even.size(); ++i) {
-      const Sorted pair = merge(i < odd.size() ? Sorted{odd[i]} : Sorted{},
-                                i + 1 < even.size() ? Sorted{even[i + 1]} : Sorted{});
-      all.insert(all.end(), pair.begin(), pair.end());
+  /// The `wanted` ranks of two lists together, by Batcher's odd-even merge. Its last step compares
+  /// ranks 1 and 2, 3 and 4, and so on. Merging each list's even ranks with the other's odd ones
+  /// instead ends on 0 and 1, 2 and 3, which needs less of the halves if that fits the range.
+  Ranks merge(const Sorted& one, const Sorted& other, Range wanted) {
+    const int size = static_cast<int>(one.size() + other.size());
+    const int first = std::max(wanted.first, 0), last = std::min(wanted.last, size - 1);
+    Ranks ranks;
+    if (one.empty() || other.empty()) {
+      for (int rank = first; rank <= last; ++rank) ranks[rank] = (one.empty() ? other : one)[rank];
+      return ranks;
     }
-    return all;
+    const int crossed = size == 2 || (first > 0 && first % 2 == 0 && last % 2 == 1) ? 1 : 0;
+    const auto in_even = [&](int rank) { return (rank + 1 - crossed) / 2; };
+    const auto in_odd = [&](int rank) { return in_even(rank) - 1 + crossed; };
+    const Ranks even =
+        merge(every_second(one, 0), every_second(other, crossed), {in_even(first), in_even(last)});
+    const Ranks odd = merge(every_second(one, 1), every_second(other, 1 - crossed),
+                            {in_odd(first), in_odd(last)});
+    for (int rank = first; rank <= last; ++rank) {
+      const auto a = even.find(in_even(rank)), b = odd.find(in_odd(rank));
+      const Kind kind = rank % 2 == crossed ? Kind::max : Kind::min;
+      ranks[rank] = a == even.end()  ? b->second
+                    : b == odd.end() ? a->second
+                                     : intern(kind, a->second, b->second);
+    }
+    return ranks;
   }
 
   Candidates merge(const Candidates& one, const Candidates& other) {
-    const Sorted all = merge(one.nodes, other.nodes);
     const int merged = one.merged + other.merged, below = one.below + other.below;
     const int highest = window_ * window_ / 2 - below;
     const int lowest = std::max(0, highest - (window_ * window_ - merged));
-    return {{all.begin() + lowest,
-             all.begin() + std::min<int>(highest + 1, static_cast<int>(all.size()))},
-            merged,
-            below + lowest};
+    Candidates left{{}, merged, below + lowest};
+    for (const auto& [rank, node] : merge(one.nodes, other.nodes, {lowest, highest}))
+      left.nodes.push_back(node);
+    return left;
   }
 
   /// Merges `piece(i)` over a range in a balanced tree.
@@ -114,10 +134,9 @@ class Builder {
                                    : Range{old.last + 1, grown.last};
   }
 
-  /// The columns (kAcross) or rows (kDown) at `positions`, as far as the part shares them. Each
+  /// The columns (kAcross) or rows (kDown) at `positions`, as far as their `growth` reaches. Each
   /// grows as it did for the larger parts, so that their work is found again.
-  Candidates merge_lines(const Part& part, Axis axis, Range positions) {
-    const std::vector<Range>& growth = part.growth[axis == kAcross ? kDown : kAcross];
+  Candidates merge_lines(Axis axis, Range positions, const std::vector<Range>& growth) {
     return merge_range(positions, [&](int position) {
       const auto pixel = [&](int along) {
         return Candidates{{axis == kAcross ? intern(Kind::input, along, position)
@@ -143,9 +162,19 @@ class Builder {
     for (const Range outputs : {Range{all.first, middle}, Range{middle + 1, all.last}}) {
       Part half = part;
       half.outputs[axis] = outputs;
-      const Candidates lines =
-          merge_lines(part, axis, gained(part.shared(axis, window_), half.shared(axis, window_)));
-      descend(half.with_shared_recorded(window_), merge(shared, lines), splits.subspan(1));
+      const Range positions = gained(part.shared(axis, window_), half.shared(axis, window_));
+      std::vector<Range> growth = part.growth[axis == kAcross ? kDown : kAcross];
+      Candidates corner;
+      if (splits.size() == 1 && growth.size() > 1) {
+        // The last pixel costs two operations once two candidates are left, far fewer than
+        // sorting it into its line.
+        const Range whole = growth.back();
+        growth.pop_back();
+        corner = merge_lines(axis, positions, {gained(growth.back(), whole)});
+      }
+      descend(half.with_shared_recorded(window_),
+              merge(merge(shared, merge_lines(axis, positions, growth)), corner),
+              splits.subspan(1));
     }
   }
 

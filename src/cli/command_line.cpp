@@ -1,5 +1,7 @@
 #include "cli/command_line.hpp"
 
+#include <span>
+
 #include "cli/help_formatter.hpp"
 #include "cli/suggestion.hpp"
 
@@ -22,9 +24,13 @@ void add_shared_options(CLI::App& app, Invocation& invocation, Delivery& deliver
       ->excludes(format);
   add_repeated(
       app, "-o,--output", "FILE",
-      "Also save the report, in the format of the extension (.json, .csv, .xml, .prom, .txt). May "
+      "Also save the report, in the format of the extension (.json, .html, .md, .csv, .xml, .prom, "
+      ".txt); - is stdout. May "
       "be repeated",
-      [&](const std::string& path) { delivery.files.push_back(path); }, '\0');
+      [&](const std::string& path) {
+        if (path != "-") delivery.files.push_back(path);  // Stdout gets the report anyway.
+      },
+      '\0');
   add_parsed(
       app, "--timeout", "DURATION",
       "How long a driver may stay silent before it counts as hung (default 30s)",
@@ -39,6 +45,27 @@ void add_shared_options(CLI::App& app, Invocation& invocation, Delivery& deliver
 
 const CLI::App& innermost_command(const CLI::App& app) {
   return app.get_subcommands().empty() ? app : innermost_command(*app.get_subcommands().front());
+}
+
+/// The command that `gpuinfo help WORDS` asks about.
+const CLI::App& command_named(const CLI::App& parent, std::span<char*> words) {
+  if (words.empty()) return parent;
+  const auto named = parent.get_subcommands(
+      [&words](const CLI::App* child) { return child->get_name() == words.front(); });
+  if (!named.empty()) return command_named(*named.front(), words.subspan(1));
+  if (words.front()[0] == '-') return parent;
+  throw UsageError(explain_unexpected(parent, words.front()));
+}
+
+void refuse_unused_fields(const View& view, const Delivery& delivery) {
+  const auto has_columns = [&delivery](const std::string& path) {
+    const Format format = format_of_file(path).value_or(delivery.format);
+    return format == Format::table || format == Format::csv || format == Format::html ||
+           format == Format::markdown;
+  };
+  if (!view.fields.empty() && !has_columns("") && std::ranges::none_of(delivery.files, has_columns))
+    throw UsageError("--fields chooses columns, and " + name_of(delivery.format) +
+                     " has none; leave it out, or use --format csv");
 }
 
 }  // namespace
@@ -57,12 +84,17 @@ CommandLine::CommandLine()
        {add_list_command, add_show_command, add_top_command, add_pick_command, add_topology_command,
         add_doctor_command, add_kernel_command, add_maps_command, add_limits_command,
         add_stress_command, add_bench_command, add_check_command, add_compare_command,
-        add_schema_command})
+        add_report_command, add_schema_command})
     add(app, invocation);
 }
 
 void CommandLine::parse(int argc, char** argv) {
   invocation.action = [this] { return list(invocation.request); };
+  if (argc > 1 && argv[1] == std::string_view("help")) {
+    const CLI::App& command = command_named(app, {argv + 2, argv + argc});
+    invocation.text = [&command] { return format_help(&command, "", CLI::AppFormatMode::Normal); };
+    return;
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
@@ -86,6 +118,10 @@ void CommandLine::parse(int argc, char** argv) {
   if (invocation.request.selection.api == ApiChoice::nvml && !invocation.text &&
       command_name() != "list" && command_name() != "show")
     throw UsageError("NVML runs no work, so --api nvml is only for list and show");
+  if (!invocation.text) refuse_unused_fields(invocation.view, delivery);
+  if (const CLI::Option* deadline = innermost_command(app).get_option_no_throw("--deadline");
+      deadline && !deadline->empty() && !invocation.text)
+    delivery.deadline = after(parse_duration(deadline->results().back()));
 }
 
 std::string CommandLine::command_name() const {

@@ -14,6 +14,7 @@ struct Delivery {
   Strings files;
   ColorChoice color = ColorChoice::automatic;
   bool strict = false;
+  std::optional<Clock::time_point> deadline;  ///< Of a command that promises to end in time.
 };
 
 /// Every command and option, and the values that parsing leaves.

@@ -6,8 +6,8 @@
 #include "cli/completion.hpp"
 #include "cli/manual.hpp"
 #include "cli/run.hpp"
-#include "host/files.hpp"
 #include "process/interrupt.hpp"
+#include "process/out_of_memory.hpp"
 
 namespace gpuinfo {
 namespace {
@@ -19,15 +19,11 @@ void occupy_standard_descriptors() {
   }
 }
 
-int complain(const std::string& message, int code) {
-  write_all(STDERR_FILENO, "gpuinfo: " + printable(message) + "\n");
-  return code;
-}
-
 }  // namespace
 
 int run_program(int argc, char** argv) {
   try {
+    const OutOfMemoryExit last_resort([] { return complain("out of memory", kExitUsage); });
     occupy_standard_descriptors();
     CommandLine command_line;
     const Strings words(argv + 1, argv + argc);
@@ -46,7 +42,8 @@ int run_program(int argc, char** argv) {
     // An interrupt also ends the reading of an input, which is no fault of the input's.
     return complain(error.what(), exit_code_of_interrupt().value_or(kExitUsage));
   } catch (const std::bad_alloc&) {
-    return complain("out of memory", kExitUntested);
+    // A run has a report even then, so this is about its options and the files that they name.
+    return complain("out of memory", kExitUsage);
   } catch (const std::exception& error) {
     return complain(
         std::string("internal error, which says nothing about the hardware: ") + error.what(),

@@ -3,45 +3,19 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <csignal>
-#include <cstring>
-
+#include "cli/delivery.hpp"
 #include "cli/terminal.hpp"
-#include "commands/views.hpp"
 #include "host/files.hpp"
 #include "host/identity.hpp"
 #include "host/output_file.hpp"
 #include "host/pocl_cache.hpp"
 #include "process/interrupt.hpp"
+#include "process/out_of_memory.hpp"
 #include "process/spawn.hpp"
 #include "render/progress_display.hpp"
 
 namespace gpuinfo {
 namespace {
-
-View view_for(int fd, const CommandLine& command_line) {
-  const Terminal terminal = terminal_at(fd);
-  const ColorChoice color = command_line.delivery.color;
-  View view = command_line.invocation.view;
-  view.width = terminal.width;
-  view.height = terminal.height;
-  view.color =
-      color == ColorChoice::always || (color == ColorChoice::automatic && terminal.interactive &&
-                                       environment_variable("NO_COLOR").value_or("").empty());
-  return view;
-}
-
-/// A reader that has seen enough, as `head` has, is no error, and gives false.
-bool print(std::string_view text) {
-  if (write_all(STDOUT_FILENO, text)) return true;
-  if (errno == EPIPE || errno == EINTR) return false;
-  throw UsageError(std::string("cannot write to stdout: ") + std::strerror(errno));
-}
-
-void save_report(const Report& report, const std::string& path, const CommandLine& command_line) {
-  save_file(path, render(report, format_of_file(path).value_or(command_line.delivery.format),
-                         view_of(report.command), command_line.invocation.view));
-}
 
 Stream stream_for(const CommandLine& command_line,
                   const std::shared_ptr<ProgressDisplay>& display) {
@@ -51,7 +25,7 @@ Stream stream_for(const CommandLine& command_line,
           .print =
               [display](std::string_view text) {
                 write_all(STDERR_FILENO, display->erase());
-                return print(text);
+                return print_to_stdout(text);
               },
           .save =
               [&command_line](const Report& report) {
@@ -97,8 +71,6 @@ Report make_report(CommandLine& command_line) {
   invocation.request.supervision.on_left_behind = [left_behind](int pid) {
     left_behind->push_back(pid);
   };
-  const auto start = Clock::now();
-  const std::string started_at = utc_now();
   Report report = run_action(invocation);
   write_all(STDERR_FILENO, display->erase());
   for (const int pid : *left_behind) {
@@ -110,44 +82,7 @@ Report make_report(CommandLine& command_line) {
       write_all(STDERR_FILENO, report.notes.back().text + "\n");
   }
   if (interrupting_signal() != 0) report.untested_reason = "interrupted";
-  report.command = command_line.command_name();
-  // The report of a saved snapshot is about its machine and its time.
-  if (report.started_at.empty()) {
-    report.host = describe_host();
-    report.started_at = started_at;
-  }
-  report.duration_seconds = seconds_since(start);
   return report;
-}
-
-/// Tries every destination, so that one that fails does not cost the others.
-void deliver(const Report& report, const CommandLine& command_line) {
-  const Delivery& delivery = command_line.delivery;
-  const View& plain = command_line.invocation.view;
-  const CommandView command = view_of(report.command);
-  Strings complaints;
-  const auto attempt = [&](const auto& write) {
-    try {
-      write();
-    } catch (const UsageError& error) {
-      complaints.emplace_back(error.what());
-    }
-  };
-  for (const std::string& path : delivery.files) {
-    attempt([&] { save_report(report, path, command_line); });
-  }
-  for (const Attachment& attachment : command_line.invocation.attachments) {
-    attempt([&] { save_file(attachment.path, attachment.render(report)); });
-  }
-  attempt([&] {
-    if (command_line.invocation.stream.used) return;
-    print(render(report, delivery.format, command, view_for(STDOUT_FILENO, command_line)));
-  });
-  if (delivery.format == Format::csv ||
-      (delivery.format == Format::table && (!plain.header || command.remarks_apart))) {
-    write_all(STDERR_FILENO, render_remarks(report, view_for(STDERR_FILENO, command_line)));
-  }
-  if (!complaints.empty()) throw UsageError(join(complaints, "; "));
 }
 
 int exit_code(const Report& report, bool strict) {
@@ -161,21 +96,91 @@ int exit_code(const Report& report, bool strict) {
   return kExitBug;
 }
 
+/// Names the run, delivers its report, and returns the exit code.
+class RunEnding {
+ public:
+  explicit RunEnding(const CommandLine& command_line) : command_line_(command_line) {}
+
+  int with(Report report) const {
+    report.command = command_line_.command_name();
+    // The report of a saved snapshot is about its machine and its time.
+    if (report.started_at.empty()) {
+      report.host = describe_host();
+      report.started_at = started_at_;
+    }
+    report.duration_seconds = seconds_since(start_);
+    deliver(report, command_line_);
+    return exit_code(report, command_line_.delivery.strict);
+  }
+
+ private:
+  const CommandLine& command_line_;
+  Clock::time_point start_ = Clock::now();
+  std::string started_at_ = utc_now();
+};
+
+int show_saved_report(const CommandLine& command_line) {
+  const Invocation& invocation = command_line.invocation;
+  const OutOfMemoryExit last_resort([&invocation] {
+    return complain("cannot show '" + *invocation.saved_report + "': out of memory", kExitUsage);
+  });
+  try {
+    deliver(invocation.action(), command_line);
+  } catch (const std::bad_alloc&) {
+    last_resort.take();
+  }
+  return exit_code_of_interrupt().value_or(0);
+}
+
+int run_and_deliver(CommandLine& command_line) {
+  const RunEnding ending(command_line);
+  const auto end_untested = [&] {
+    command_line.invocation.attachments.clear();
+    command_line.invocation.stream.used = false;
+    return ending.with(
+        {.untested_reason = "gpuinfo ran out of memory; see ulimit -v and ulimit -d"});
+  };
+  std::optional<Report> report;
+  try {
+    const OutOfMemoryExit last_resort([&end_untested] {
+      try {
+        return end_untested();
+      } catch (const UsageError& error) {
+        return complain(error.what(), kExitUsage);
+      }
+    });
+    report = make_report(command_line);
+  } catch (const std::bad_alloc&) {
+    return end_untested();
+  }
+  const OutOfMemoryExit last_resort(
+      [] { return complain("cannot write the report: out of memory", kExitUsage); });
+  try {
+    return ending.with(std::move(*report));
+  } catch (const std::bad_alloc&) {
+    last_resort.take();
+  }
+}
+
 }  // namespace
+
+int complain(const std::string& message, int code) {
+  write_all(STDERR_FILENO, "gpuinfo: " + printable(message) + "\n");
+  return code;
+}
 
 int run_command(CommandLine& command_line) {
   catch_interrupts();
   if (command_line.invocation.text) {
     const std::string text = command_line.invocation.text();
     for (const std::string& path : command_line.delivery.files) save_file(path, text);
-    print(text);
+    print_to_stdout(text);
     return 0;
   }
   std::ranges::for_each(command_line.delivery.files, check_writable);
   std::ranges::for_each(command_line.invocation.attachments, check_writable, &Attachment::path);
-  const Report report = make_report(command_line);
-  deliver(report, command_line);
-  return exit_code(report, command_line.delivery.strict);
+  return command_line.invocation.saved_report ? show_saved_report(command_line)
+                                              : run_and_deliver(command_line);
 }
 
 }  // namespace gpuinfo

@@ -25,6 +25,8 @@ struct Invocation {
   std::vector<Attachment> attachments;
   Stream stream;                       ///< Ready when `action` is called.
   bool untouched_environment = false;  ///< Drivers must fare just as they would in an application.
+  /// The file that `action` only reads. Its report is shown as it is, and decides no exit code.
+  std::optional<std::string> saved_report;
 };
 
 struct Example {
@@ -93,6 +95,7 @@ void add_stress_command(CLI::App& app, Invocation& invocation);
 void add_bench_command(CLI::App& app, Invocation& invocation);
 void add_check_command(CLI::App& app, Invocation& invocation);
 void add_compare_command(CLI::App& app, Invocation& invocation);
+void add_report_command(CLI::App& app, Invocation& invocation);
 void add_schema_command(CLI::App& app, Invocation& invocation);
 
 /// The action of `list`, which is also that of a bare `gpuinfo`.

@@ -14,7 +14,7 @@ namespace gpuinfo {
 namespace {
 
 [[noreturn]] void cannot_write(const std::string& path, int error) {
-  throw UsageError("cannot write '" + path + "': " + std::strerror(error));
+  throw UsageError("cannot write '" + path + "': " + describe_write_error(error));
 }
 
 /// /dev/stdout may lead to a regular file that the shell holds open; replacing it would lose text.
@@ -54,15 +54,53 @@ mode_t mode_for(const std::string& target) {
   return 0666 & ~mask;
 }
 
+/// Whether a file that cannot be replaced for this reason may still be written: it is a mount of
+/// its own, or its folder is another user's or read-only.
+bool can_only_be_overwritten(const std::string& target, int error) {
+  const bool refused =
+      error == EBUSY || error == EXDEV || error == EACCES || error == EPERM || error == EROFS;
+  return refused && access(target.c_str(), W_OK) == 0;
+}
+
+/// The room is reserved first, so that a full disk leaves the old text.
+bool overwrite(const std::string& target, std::string_view text) {
+  const auto size = static_cast<off_t>(text.size());
+  Descriptor file(open(target.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
+  if (!file) return false;
+  if (fallocate(file.get(), FALLOC_FL_KEEP_SIZE, 0, size) != 0 &&
+      (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
+    return false;
+  return write_all(file.get(), text) && ftruncate(file.get(), size) == 0 &&
+         fsync(file.get()) == 0 && file.close();
+}
+
+/// Returns 0, or the reason that it failed.
+int replace_file(const std::string& target, std::string_view text) {
+  Draft draft(target);
+  if (draft.file) fchmod(draft.file.get(), mode_for(target));
+  const bool replaced = draft.file && write_all(draft.file.get(), text) &&
+                        fsync(draft.file.get()) == 0 && draft.file.close() &&
+                        rename(draft.path.c_str(), target.c_str()) == 0;
+  return replaced ? 0 : errno;
+}
+
 }  // namespace
 
+std::string describe_write_error(int error) {
+  return error == EINTR ? "nothing read it in time" : std::strerror(error);
+}
+
 void check_writable(const std::string& path) {
+  if (path == "-") throw UsageError("'-' is stdout only for --output; name a file, or /dev/stdout");
   if (path.empty()) cannot_write(path, ENOENT);
   if (is_folder(path) || path.ends_with('/')) cannot_write(path, EISDIR);
   if (access(path.c_str(), W_OK) != 0 && (errno != ENOENT || is_stream(path)))
     cannot_write(path, errno);
   if (is_stream(path)) return;
-  if (const Draft draft(link_target(path)); !draft.file) cannot_write(path, errno);
+  const std::string target = link_target(path);
+  const Draft draft(target);
+  if (const int error = errno; !draft.file && !can_only_be_overwritten(target, error))
+    cannot_write(path, error);
 }
 
 void save_file(const std::string& path, std::string_view text) {
@@ -73,12 +111,10 @@ void save_file(const std::string& path, std::string_view text) {
     return;
   }
   const std::string target = link_target(path);
-  Draft draft(target);
-  if (draft.file) fchmod(draft.file.get(), mode_for(target));
-  if (!draft.file || !write_all(draft.file.get(), text) || fsync(draft.file.get()) != 0 ||
-      !draft.file.close() || rename(draft.path.c_str(), target.c_str()) != 0) {
-    cannot_write(path, errno);
-  }
+  const int error = replace_file(target, text);
+  if (error == 0) return;
+  if (!can_only_be_overwritten(target, error)) cannot_write(path, error);
+  if (!overwrite(target, text)) cannot_write(path, errno);
 }
 
 }  // namespace gpuinfo

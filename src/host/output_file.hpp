@@ -8,7 +8,11 @@ namespace gpuinfo {
 /// Throws UsageError unless save_file() can be expected to work. Leaves nothing behind.
 void check_writable(const std::string& path);
 
-/// Replaces a regular file atomically, and writes to anything else. Throws UsageError.
+/// Replaces a regular file atomically where that can be done, and writes to anything else. Throws
+/// UsageError.
 void save_file(const std::string& path, std::string_view text);
+
+/// An errno in words. EINTR ends only the wait for a reader.
+std::string describe_write_error(int error);
 
 }  // namespace gpuinfo

@@ -170,6 +170,8 @@ void copy_readings(const Sensors& sensors, Device& device) {
   device.temperature_celsius = sensors.temperature_celsius.value;
   device.power_watts = sensors.power_watts.value;
   device.power_limit_watts = sensors.power_limit_watts.value;
+  if (const auto link = narrowest(sensors.pcie_links(), &PathLink::best))
+    device.best_link = link->best;
   if (sensors.processes.value) device.processes = sensors.processes.value->seen;
 }
 

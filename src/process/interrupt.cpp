@@ -1,5 +1,8 @@
 #include "process/interrupt.hpp"
 
+#include <sys/time.h>
+
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -72,6 +75,25 @@ void catch_interrupts() {
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);  // An inherited SIG_IGN would discard the workers' exit statuses.
   catch_stop_signals();
+}
+
+void end_waits_at(std::chrono::steady_clock::time_point deadline) {
+  using namespace std::chrono;
+  // Each destination gets this long, however late it is. A reader that reads never takes as long.
+  constexpr microseconds kPatience = 100ms;
+  struct sigaction action {};
+  action.sa_handler = [](int) {};
+  sigaction(SIGALRM, &action, nullptr);
+  sigset_t alarm;
+  sigemptyset(&alarm);
+  sigaddset(&alarm, SIGALRM);
+  sigprocmask(SIG_UNBLOCK, &alarm, nullptr);
+  const auto first =
+      std::max(kPatience,
+               duration_cast<microseconds>(deadline - steady_clock::now()) - 2 * kPatience)
+          .count();
+  const itimerval timer{{0, kPatience.count()}, {first / 1'000'000, first % 1'000'000}};
+  setitimer(ITIMER_REAL, &timer, nullptr);
 }
 
 StopsDeferred::StopsDeferred() {

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <csignal>
 #include <optional>
 
@@ -10,6 +11,9 @@ namespace gpuinfo {
 /// Turns SIGINT, SIGTERM and SIGHUP into a flag, and a closed pipe into an error code. Passes
 /// Ctrl-Z and the terminal's other stop signals on to the workers.
 void catch_interrupts();
+
+/// From just before this time on, a call that waits, as for a pipe's reader, fails with EINTR.
+void end_waits_at(std::chrono::steady_clock::time_point deadline);
 
 /// Holds back Ctrl-Z and the terminal's other stop signals while it lives.
 class StopsDeferred {

@@ -17,6 +17,22 @@ std::string csv_cell(const Json& value) {
              : '"' + replace_all(text, "\"", "\"\"") + '"';
 }
 
+/// Only a fleet's report has them, so other reports keep their columns.
+void add_findings_of_hosts(const Report& report, std::vector<Record>& records) {
+  const auto has_host = [](const Finding& finding) { return finding.host.has_value(); };
+  if (std::ranges::none_of(report.findings, has_host)) return;
+  const size_t columns = records.front().size();
+  for (Record& record : records) record.emplace_back();
+  records.front().back() = "host";
+  for (const Finding& finding : report.findings) {
+    if (!finding.host) continue;
+    Record& record = records.emplace_back(
+        Record{finding.device, nullptr, finding.name(), finding.severity, finding.summary});
+    record.resize(columns);
+    record.emplace_back(finding.host);
+  }
+}
+
 }  // namespace
 
 std::vector<Record> result_records(const Report& report, const View& /*view*/) {
@@ -33,6 +49,7 @@ std::vector<Record> result_records(const Report& report, const View& /*view*/) {
       if (has_peers) records.back().emplace_back(result.peer);
     }
   }
+  add_findings_of_hosts(report, records);
   return records;
 }
 

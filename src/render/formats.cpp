@@ -3,11 +3,10 @@
 namespace gpuinfo {
 
 std::optional<Format> format_of_file(std::string_view path) {
-  const std::pair<const char*, Format> extensions[] = {{".json", Format::json},
-                                                       {".csv", Format::csv},
-                                                       {".xml", Format::junit},
-                                                       {".prom", Format::prometheus},
-                                                       {".txt", Format::table}};
+  const std::pair<const char*, Format> extensions[] = {
+      {".json", Format::json},       {".csv", Format::csv},     {".xml", Format::junit},
+      {".prom", Format::prometheus}, {".txt", Format::table},   {".html", Format::html},
+      {".htm", Format::html},        {".md", Format::markdown}, {".markdown", Format::markdown}};
   for (const auto& [extension, format] : extensions) {
     if (lowercase(path).ends_with(extension)) return format;
   }
@@ -23,6 +22,8 @@ std::string render(const Report& report, Format format, const CommandView& comma
     case Format::junit: return render_junit(report);
     case Format::prometheus: return render_prometheus(report);
     case Format::line: return render_line(report);
+    case Format::html: return render_html(report, command, view);
+    case Format::markdown: return render_markdown(report, command, view);
   }
   return {};
 }

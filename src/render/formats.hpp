@@ -5,27 +5,31 @@
 
 namespace gpuinfo {
 
-enum class Format { table, json, csv, junit, prometheus, line };
-GPUINFO_ENUM_NAMES(Format, "table", "json", "csv", "junit", "prometheus", "line")
+enum class Format { table, json, csv, junit, prometheus, line, html, markdown };
+GPUINFO_ENUM_NAMES(Format, "table", "json", "csv", "junit", "prometheus", "line", "html",
+                   "markdown")
 
 /// The format that a file's extension stands for.
 std::optional<Format> format_of_file(std::string_view path);
 using Record = std::vector<Json>;
 
-/// A row for each metric, below a header.
+/// A row for each metric, and for each finding that has a host, below a header.
 std::vector<Record> result_records(const Report& report, const View& view);
 
 /// What a command brings to the formats that show more than the report's common parts.
 struct CommandView {
   void (*draw)(const Report&, Page&);  ///< The table format, down to the findings.
   std::vector<Record> (*records)(const Report&, const View&) = result_records;  ///< For CSV.
-  bool remarks_apart = false;  ///< Its table is for scripts, so remarks go to stderr.
+  bool remarks_apart = false;     ///< Its table is for scripts, so remarks go to stderr.
+  const char* title = "Results";  ///< Of what it draws, in a document.
 };
 
 std::string render(const Report& report, Format format, const CommandView& command,
                    const View& view);
 
 std::string render_table(const Report& report, const CommandView& command, const View& view);
+std::string render_html(const Report& report, const CommandView& command, const View& view);
+std::string render_markdown(const Report& report, const CommandView& command, const View& view);
 std::string render_csv(const std::vector<Record>& records, const View& view);
 
 std::string render_junit(const Report& report);

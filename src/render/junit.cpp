@@ -13,16 +13,15 @@ class Suite {
   explicit Suite(const Report& report) : report_(report) {}
 
   /// `outcome` is "failure", "error", "skipped" or empty.
-  void add(std::optional<int> device, std::optional<Api> api, const std::string& name,
-           const std::string& outcome, const std::string& message, const Strings& lines) {
+  void add(const std::string& subject, const std::string& name, const std::string& outcome,
+           const std::string& message, const Strings& lines) {
     ++counts_[outcome];
     ++tests_;
     Strings escaped;
     for (const std::string& line : lines) escaped.push_back(xml_escaped(line));
-    cases_ += fmt::format(
-        "    <testcase classname=\"{}\" name=\"{}\">\n",
-        xml_escaped(device ? device_title(report_, device, api) : "gpuinfo " + report_.command),
-        xml_escaped(name));
+    cases_ += fmt::format("    <testcase classname=\"{}\" name=\"{}\">\n",
+                          xml_escaped(subject.empty() ? "gpuinfo " + report_.command : subject),
+                          xml_escaped(name));
     cases_ += outcome.empty()
                   ? fmt::format("      <system-out>{}</system-out>\n", join(escaped, "\n"))
                   : fmt::format("      <{0} message=\"{1}\">{2}</{0}>\n", outcome,
@@ -37,7 +36,8 @@ class Suite {
     return fmt::format(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite name=\"gpuinfo "
         "{1}\" hostname=\"{2}\" timestamp=\"{3}\" {0}>\n{4}  </testsuite>\n</testsuites>\n",
-        totals, report_.command, xml_escaped(report_.host.node_name()), report_.started_at, cases_);
+        totals, xml_escaped(report_.command), xml_escaped(report_.host.node_name()),
+        xml_escaped(report_.started_at), cases_);
   }
 
  private:
@@ -51,9 +51,12 @@ class Suite {
 
 std::string render_junit(const Report& report) {
   Suite suite(report);
+  const auto subject = [&report](std::optional<int> device, std::optional<Api> api) {
+    return device ? device_title(report, device, api) : "";
+  };
   const Verdict verdict = report.verdict();
   // A run that tested nothing must not look green.
-  suite.add(std::nullopt, std::nullopt, "verdict",
+  suite.add("", "verdict",
             verdict == Verdict::fail       ? "failure"
             : verdict == Verdict::untested ? "error"
                                            : "",
@@ -62,7 +65,7 @@ std::string render_junit(const Report& report) {
     Strings lines;
     for (const auto& [name, value] : result.metrics.items())
       lines.push_back(name + " = " + dump(value));
-    suite.add(result.device, result.api, result.key + to_peer(result.peer),
+    suite.add(subject(result.device, result.api), result.key + to_peer(result.peer),
               result.status == Status::fail      ? "failure"
               : result.status == Status::skipped ? "skipped"
                                                  : "",
@@ -73,8 +76,10 @@ std::string render_junit(const Report& report) {
     Strings lines = {name_of(finding.severity) + ": " + finding.summary};
     lines.insert(lines.end(), finding.evidence.begin(), finding.evidence.end());
     std::ranges::copy(split(finding.fix.value_or(""), "\n"), std::back_inserter(lines));
-    suite.add(finding.device, std::nullopt, finding.name(),
-              finding.severity == Severity::error ? "failure" : "", finding.summary, lines);
+    const std::string device = subject(finding.device, std::nullopt);
+    suite.add(finding.host ? *finding.host + (device.empty() ? "" : ", " + device) : device,
+              finding.name(), finding.severity == Severity::error ? "failure" : "", finding.summary,
+              lines);
   }
   return suite.text();
 }

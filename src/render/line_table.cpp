@@ -64,6 +64,14 @@ void LineTable::draw_row(const Row& row, Page& page) const {
 
 void LineTable::draw(Page& page) const {
   if (rows_.empty()) return;
+  if (page.view().document) {
+    std::vector<Column> columns;
+    for (const LineColumn& column : columns_)
+      columns.push_back({column.title, column.right          ? Column::Fit::right
+                                       : column.shortest > 0 ? Column::Fit::wrap
+                                                             : Column::Fit::left});
+    return page.table(columns, rows_);
+  }
   Row titles;
   for (const LineColumn& column : columns_) titles.emplace_back(column.title, Tone::dim);
   if (page.view().header) draw_row(titles, page);

@@ -26,7 +26,7 @@ void draw_matrix(const Strings& labels,
       columns.push_back({labels[next], Column::Fit::right});
       for (size_t row = 0; row < labels.size(); ++row) rows[row].push_back(cells[row]);
     }
-    page.table(columns, rows, kIndent);
+    page.matrix(columns, rows, kIndent);
   }
 }
 

@@ -1,13 +1,9 @@
 #include "render/page.hpp"
 
 #include <algorithm>
-#include <array>
-#include <numeric>
 
 namespace gpuinfo {
 namespace {
-
-constexpr size_t kGutter = 2, kNarrowestWrap = 16;
 
 size_t cells_of(char32_t code) {
   const auto within = [code](char32_t first, char32_t last) {
@@ -30,36 +26,6 @@ size_t bytes_that_fit(std::string_view text, size_t width) {
     rest = next;
   }
   return text.size() - rest.size();
-}
-
-size_t total_width(const std::vector<size_t>& widths) {
-  return std::accumulate(widths.begin(), widths.end(), size_t{0}, [](size_t sum, size_t width) {
-    return width ? sum + width + kGutter : sum;
-  });
-}
-
-/// The width of each column; 0 for one that is empty or spills.
-std::vector<size_t> fit_columns(const std::vector<Column>& columns, const std::vector<Row>& rows,
-                                size_t room) {
-  std::vector<size_t> widths(columns.size());
-  for (size_t i = 0; i < columns.size(); ++i) {
-    for (const Row& row : rows) widths[i] = std::max(widths[i], display_width(row[i].text));
-    if (widths[i] > 0) widths[i] = std::max(widths[i], display_width(columns[i].title));
-  }
-  room += kGutter;
-  for (size_t i = columns.size(); i-- > 0 && total_width(widths) > room;) {
-    if (columns[i].spills) widths[i] = 0;
-  }
-  while (total_width(widths) > room) {
-    size_t* widest = nullptr;
-    for (size_t i = 0; i < columns.size(); ++i) {
-      if (columns[i].fit == Column::Fit::wrap && widths[i] > (widest ? *widest : kNarrowestWrap))
-        widest = &widths[i];
-    }
-    if (!widest) break;
-    --*widest;
-  }
-  return widths;
 }
 
 }  // namespace
@@ -88,93 +54,46 @@ Strings wrap_text(std::string_view text, size_t width) {
   return lines;
 }
 
-std::string Page::painted(const std::string& text, Tone tone) const {
-  constexpr std::array kCodes = {"", "1", "2", "32", "33", "1;31"};
-  if (!view_.color || tone == Tone::plain || text.empty()) return text;
-  return std::string("\033[") + kCodes.at(static_cast<size_t>(tone)) + "m" + text + "\033[0m";
+void Page::section(const std::string& title) { blocks_.push_back({Block::Kind::section, title}); }
+
+void Page::heading(const std::string& text, bool folded) {
+  blocks_.push_back({.kind = Block::Kind::heading, .body = text, .folded = folded});
 }
 
-void Page::add_line(std::string line) {
-  if (std::exchange(gap_, false)) text_ += '\n';
-  line.erase(line.find_last_not_of(' ') + 1);
-  text_ += line + '\n';
-}
-
-void Page::heading(const std::string& text) {
-  gap();
-  paragraph({text, Tone::bold});
+void Page::entry(const Cell& body, const Cell& label) {
+  blocks_.push_back({Block::Kind::entry, body, label});
 }
 
 void Page::paragraph(const Cell& body, size_t indent, const Cell& label) {
-  const std::string opening = label.text.empty() ? "" : printable(label.text);
-  const size_t hang = indent + (opening.empty() ? 0 : display_width(opening) + 1);
-  std::string margin =
-      std::string(indent, ' ') + (opening.empty() ? "" : painted(opening, label.tone) + " ");
-  for (const std::string& line :
-       wrap_text(printable(body.text), std::max(view_.width, hang + kNarrowestWrap) - hang)) {
-    add_line(std::exchange(margin, std::string(hang, ' ')) + painted(line, body.tone));
-  }
+  blocks_.push_back({Block::Kind::paragraph, body, label, indent});
 }
 
 void Page::verbatim(const Cell& body, size_t indent) {
-  add_line(std::string(indent, ' ') + painted(printable(body.text), body.tone));
+  blocks_.push_back({.kind = Block::Kind::verbatim, .body = body, .indent = indent});
 }
 
 void Page::line(const Row& pieces) {
-  std::string text;
-  size_t room = view_.width;
-  for (const Cell& piece : pieces) {
-    const std::string shown = shorten(printable(piece.text), room);
-    room -= display_width(shown);
-    text += painted(shown, piece.tone);
-  }
-  add_line(text);
-}
-
-void Page::add_row(const std::vector<Column>& columns, const std::vector<size_t>& widths,
-                   const Row& row, size_t indent) {
-  std::vector<Strings> pieces(columns.size());
-  size_t height = 0;
-  for (size_t i = 0; i < columns.size(); ++i) {
-    if (widths[i] > 0) pieces[i] = wrap_text(row[i].text, widths[i]);
-    height = std::max(height, pieces[i].size());
-  }
-  for (size_t level = 0; level < height; ++level) {
-    std::string line(indent, ' ');
-    for (size_t i = 0; i < columns.size(); ++i) {
-      if (widths[i] == 0) continue;
-      const std::string piece = level < pieces[i].size() ? pieces[i][level] : "";
-      const std::string padding(widths[i] - std::min(widths[i], display_width(piece)), ' ');
-      line += columns[i].fit == Column::Fit::right ? padding + painted(piece, row[i].tone)
-                                                   : painted(piece, row[i].tone) + padding;
-      line.append(kGutter, ' ');
-    }
-    add_line(line);
-  }
+  blocks_.push_back({.kind = Block::Kind::line, .rows = {pieces}});
 }
 
 void Page::table(const std::vector<Column>& columns, std::vector<Row> rows, size_t indent) {
-  for (Row& row : rows) {
-    row.resize(columns.size());
-    for (Cell& cell : row) cell.text = printable(cell.text);
-  }
-  const auto widths = fit_columns(columns, rows, std::max(view_.width, indent) - indent);
-  Row titles;
-  for (const Column& column : columns) titles.emplace_back(printable(column.title), Tone::dim);
-  if (view_.header &&
-      std::ranges::any_of(titles, [](const Cell& title) { return !title.text.empty(); }))
-    add_row(columns, widths, titles, indent);
-  for (const Row& row : rows) {
-    add_row(columns, widths, row, indent);
-    Strings spilled;
-    for (size_t i = 0; i < columns.size(); ++i) {
-      if (widths[i] == 0 && !row[i].text.empty())
-        spilled.push_back(lowercase(columns[i].title) + " " + row[i].text);
-    }
-    if (!spilled.empty())
-      paragraph({join(spilled, ", "), Tone::dim},
-                indent + std::min<size_t>(widths.front(), 2) + kGutter);
-  }
+  for (Row& row : rows) row.resize(columns.size());
+  blocks_.push_back(
+      {.kind = Block::Kind::table, .indent = indent, .columns = columns, .rows = std::move(rows)});
+}
+
+void Page::matrix(const std::vector<Column>& columns, std::vector<Row> rows, size_t indent) {
+  table(columns, std::move(rows), indent);
+  blocks_.back().kind = Block::Kind::matrix;
+}
+
+void Page::facts(std::vector<Row> rows) {
+  table({{}, {"", Column::Fit::wrap}}, std::move(rows));
+  blocks_.back().kind = Block::Kind::facts;
+}
+
+void Page::figure(Figure figure) {
+  blocks_.push_back({.kind = Block::Kind::figure, .figure = std::move(figure)});
 }
 
 }  // namespace gpuinfo

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "render/figure.hpp"
 #include "render/view.hpp"
 
 namespace gpuinfo {
@@ -15,6 +16,7 @@ struct Cell {
 
   std::string text;
   Tone tone = Tone::plain;
+  std::optional<double> share;  ///< Of a whole, which HTML shows as a bar or, in a matrix, a shade.
 };
 using Row = std::vector<Cell>;
 
@@ -34,14 +36,44 @@ std::string shorten(std::string_view text, size_t width);
 /// Breaks at spaces, or within a word that is longer than a line.
 Strings wrap_text(std::string_view text, size_t width);
 
-/// Text for a terminal. All that it is given is made printable and fitted to the width.
+/// One thing that was drawn, as it was given. The methods of Page say what each kind is.
+struct Block {
+  enum class Kind {
+    gap,
+    section,
+    heading,
+    entry,
+    paragraph,
+    verbatim,
+    line,
+    table,
+    matrix,
+    facts,
+    figure
+  };
+
+  Kind kind = Kind::gap;
+  Cell body, label;
+  size_t indent = 0;
+  std::vector<Column> columns;
+  std::vector<Row> rows;  ///< Each has a cell for every column.
+  bool folded = false;
+  std::optional<Figure> figure;
+};
+
+/// What views draw on. It takes any bytes, and each format makes them safe and lays them out.
 class Page {
  public:
   explicit Page(View view) : view_(std::move(view)) {}
 
   /// One empty line between what came before and what follows.
-  void gap() { gap_ = !text_.empty(); }
-  void heading(const std::string& text);
+  void gap() { blocks_.emplace_back(); }
+  /// A main part of a document. A terminal leaves the title out.
+  void section(const std::string& title);
+  /// In HTML, what follows a `folded` one opens on a click.
+  void heading(const std::string& text, bool folded = false);
+  /// A paragraph that stands apart, together with what is indented below it.
+  void entry(const Cell& body, const Cell& label);
   /// Wrapped text. `label` opens the first line, and later lines hang below the text.
   void paragraph(const Cell& body, size_t indent = 0, const Cell& label = {});
   /// One line that is never broken, so that it can be copied.
@@ -50,19 +82,20 @@ class Page {
   void line(const Row& pieces);
   /// Columns that are empty in every row are left out.
   void table(const std::vector<Column>& columns, std::vector<Row> rows, size_t indent = 0);
+  /// A table whose first column names the rows, and that keeps its shape on a narrow screen.
+  void matrix(const std::vector<Column>& columns, std::vector<Row> rows, size_t indent = 0);
+  /// Rows of a name and a value.
+  void facts(std::vector<Row> rows);
+  void figure(Figure figure);
 
   const View& view() const { return view_; }
-  const std::string& text() const { return text_; }
+  const std::vector<Block>& blocks() const { return blocks_; }
+  /// For a terminal: printable, and fitted to the width.
+  std::string text() const;
 
  private:
-  std::string painted(const std::string& text, Tone tone) const;
-  void add_line(std::string line);
-  void add_row(const std::vector<Column>& columns, const std::vector<size_t>& widths,
-               const Row& row, size_t indent);
-
   View view_;
-  std::string text_;
-  bool gap_ = false;
+  std::vector<Block> blocks_;
 };
 
 }  // namespace gpuinfo

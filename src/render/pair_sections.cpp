@@ -24,12 +24,20 @@ constexpr std::pair<const char*, const char*> kMatrices[] = {
     {peer_tests::kLatency, "Latency of 8 bytes, µs"},
     {peer_tests::kLoad, "All pairs at once, GB/s"}};
 
-Cell pair_cell(const Result& result) {
+/// Higher is better.
+double pair_speed(const Result* result) {
+  const auto seconds = result->metric("median_seconds");
+  return result->metric("bytes_per_second").value_or(seconds > 0 ? 1 / *seconds : 0);
+}
+
+Cell pair_cell(const Result& result, double best_speed) {
   if (result.status == Status::fail) return status_cell(result.status);
   const auto rate = result.metric("bytes_per_second"), seconds = result.metric("median_seconds");
   if (!rate && !seconds) return result.status == Status::pass ? Cell("ok") : Cell("-", Tone::dim);
   const double value = rate ? *rate / 1e9 : *seconds * 1e6;
-  return fmt::format("{:.{}f}", value, value < 0.995 ? 2 : value < 99.95 ? 1 : 0);
+  Cell cell = fmt::format("{:.{}f}", value, value < 0.995 ? 2 : value < 99.95 ? 1 : 0);
+  cell.share = pair_speed(&result) / best_speed;
+  return cell;
 }
 
 void draw_pair_matrix(const char* title, const std::vector<const Result*>& results,
@@ -41,7 +49,8 @@ void draw_pair_matrix(const char* title, const std::vector<const Result*>& resul
   Strings labels;
   for (const int device : devices) labels.push_back(std::to_string(device));
   page.gap();
-  page.paragraph(title, 2);
+  page.paragraph({title, page.view().document ? Tone::bold : Tone::plain}, 2);
+  const double best_speed = pair_speed(std::ranges::max(results, {}, pair_speed));
   const bool any_ran =
       std::ranges::count(results, Status::skipped, &Result::status) < std::ssize(results);
   if (any_ran)
@@ -51,7 +60,7 @@ void draw_pair_matrix(const char* title, const std::vector<const Result*>& resul
           const auto found = std::ranges::find_if(results, [&](const Result* result) {
             return result->device == devices[row] && result->peer == devices[column];
           });
-          return found == results.end() ? Cell("-", Tone::dim) : pair_cell(**found);
+          return found == results.end() ? Cell("-", Tone::dim) : pair_cell(**found, best_speed);
         },
         page);
   for (const auto& entry : reasons)

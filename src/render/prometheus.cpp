@@ -8,16 +8,18 @@ namespace {
 
 using Labels = std::vector<std::pair<std::string, std::string>>;
 
+std::string label_value(const std::string& text) {
+  return '"' + replace_all(replace_all(printable(text), "\\", "\\\\"), "\"", "\\\"") + '"';
+}
+
 /// Gauges, each family together and each series once, as the textfile collector demands.
 class Gauges {
  public:
   explicit Gauges(std::string command) : command_(std::move(command)) {}
 
   double& series(const std::string& name, const std::string& help, const Labels& labels) {
-    std::string text = "command=\"" + command_ + '"';
-    for (const auto& [label, value] : labels)
-      text += "," + label + "=\"" +
-              replace_all(replace_all(printable(value), "\\", "\\\\"), "\"", "\\\"") + '"';
+    std::string text = "command=" + label_value(command_);
+    for (const auto& [label, value] : labels) text += "," + label + "=" + label_value(value);
     Family& family = families_["gpuinfo_" + name];
     family.help = help;
     return family.series[text];
@@ -81,7 +83,10 @@ void add_result(const Result& result, Gauges& gauges) {
                    {"api", result.api ? name_of(*result.api) : ""}};
   if (result.peer) labels.emplace_back("peer", index_label(result.peer));
   for (const auto& metric : result.metrics.items()) {
-    if (metric.value().is_number())
+    // A saved report may name its metrics anyhow.
+    const bool well_named = metric.key().find_first_not_of(
+                                "abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
+    if (metric.value().is_number() && well_named)
       gauges.series("result_" + metric.key(), "The metric of this name in the JSON report.",
                     labels) = metric.value();
   }
@@ -113,16 +118,20 @@ std::string render_prometheus(const Report& report) {
   for (const Device& device : report.devices) add_device(device, gauges);
   for (const Result& result : report.results) add_result(result, gauges);
   for (const Finding& finding : report.findings) {
+    const auto with_host = [&finding](Labels labels) {
+      if (finding.host) labels.emplace_back("host", *finding.host);
+      return labels;
+    };
     gauges.series("findings", "How many findings there are of this id.",
-                  {{"id", finding.name()},
-                   {"severity", name_of(finding.severity)},
-                   {"device", index_label(finding.device)}}) += 1;
+                  with_host({{"id", finding.name()},
+                             {"severity", name_of(finding.severity)},
+                             {"device", index_label(finding.device)}})) += 1;
     if (finding.severity != Severity::info)
       gauges.series("finding_actions",
                     "How many warnings and errors of this id ask for this action.",
-                    {{"id", finding.name()},
-                     {"action", name_of(finding.action)},
-                     {"pci_address", finding.pci_address.value_or("")}}) += 1;
+                    with_host({{"id", finding.name()},
+                               {"action", name_of(finding.action)},
+                               {"pci_address", finding.pci_address.value_or("")}})) += 1;
   }
   return gauges.text();
 }

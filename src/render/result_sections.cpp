@@ -38,6 +38,21 @@ std::string metric_cell(const Result& result, const MetricColumn& column) {
   return name == "cycle_seconds" ? text + " each" : text;
 }
 
+/// For a document: what the hardware allows, and a bar for the share of it that was reached.
+Row peak_cells(const Result& result) {
+  for (const std::string rate : {"bytes_per_second", "operations_per_second"}) {
+    const std::string name = "peak_" + rate;
+    const Json peak = result.metrics.value(name, result.details.value(name, Json()));
+    if (!peak.is_number() || peak <= 0 || !result.metric(rate)) continue;
+    const double share = *result.metric(rate) / peak.get<double>();
+    Row cells = {{format_metric(result.test, name, peak), Tone::dim},
+                 format_quantity(MetricUnit::ratio, share)};
+    cells.back().share = share;
+    return cells;
+  }
+  return {"", ""};
+}
+
 /// A test of a later release has no columns, so its numbers stand here.
 std::string remark_cell(const Result& result) {
   Strings parts = {result.details.value("remark", "")};
@@ -62,6 +77,9 @@ void draw_reasons(const TestFamily& family, const std::vector<const Result*>& re
   for (const Result* result : results) {
     const std::string label = row_label(*result, family);
     if (result->reason && result->status != Status::fail) add(*result->reason, label);
+    if (page.view().document && has_variant(*result, "pageable") && result->metric("of_peak_ratio"))
+      add("the driver copies through a buffer of its own, so a rate far below the link's is normal",
+          label);
     const std::string reference = result->details.value("reference", "");
     if (reference == "vote") add("no exact answer exists, so the multiprocessors vote", label);
     if (reference == "bounds and vote")
@@ -89,21 +107,41 @@ void draw_result_table(const TestFamily& family, const std::vector<const Result*
   std::vector<MetricColumn> figures;
   std::ranges::copy_if(
       family.columns, std::back_inserter(figures), [&](const MetricColumn& column) {
-        return !column.title.empty() && (!column.needs_room || page.view().width >= kRoomyWidth);
+        return !column.title.empty() && (!column.needs_room || page.view().width >= kRoomyWidth) &&
+               !(page.view().document && column.metrics == "of_peak_ratio");
       });
   std::vector<Column> columns = {{std::string(family.title), Column::Fit::wrap}};
   for (const MetricColumn& column : figures)
     columns.push_back({std::string(column.title), Column::Fit::right});
+  const auto after_rate =
+      std::ranges::find(figures, "Rate", &MetricColumn::title) - figures.begin() + 2;
+  const bool with_peaks = page.view().document && after_rate <= std::ssize(columns);
+  if (with_peaks)
+    columns.insert(columns.begin() + after_rate,
+                   {{"Hardware's peak", Column::Fit::right}, {"Of peak", Column::Fit::right}});
   columns.insert(columns.end(), {{""}, {"", Column::Fit::wrap}});
   std::vector<Row> rows;
   for (const Result* result : results) {
     Row& row = rows.emplace_back(Row{row_label(*result, family)});
     for (const MetricColumn& column : figures) row.emplace_back(metric_cell(*result, column));
+    if (with_peaks)
+      std::ranges::copy(peak_cells(*result), std::inserter(row, row.begin() + after_rate));
     row.insert(row.end(), {status_cell(result->status), remark_cell(*result)});
   }
   page.gap();
   page.table(columns, rows, 2);
   draw_reasons(family, results, page);
+}
+
+bool is_one_of_many_sound(const Report& report, const std::vector<const Result*>& results) {
+  const auto faulty = [](const Result* result) {
+    return result->status == Status::fail || result->status == Status::warn;
+  };
+  const auto about_it = [&results](const Finding& finding) {
+    return finding.severity != Severity::info && finding.device == results.back()->device;
+  };
+  return report.devices.size() > 2 && results.back()->device != report.devices.front().index &&
+         std::ranges::none_of(results, faulty) && std::ranges::none_of(report.findings, about_it);
 }
 
 }  // namespace
@@ -118,7 +156,9 @@ void for_each_subject(const Report& report, Page& page,
             (!results.back()->api && describe_test(*results.back()).whole_device)))
       results.push_back(&*first++);
     const Result& head = *results.back();
-    if (head.device) page.heading(device_title(report, head.device, head.api));
+    if (head.device)
+      page.heading(device_title(report, head.device, head.api),
+                   is_one_of_many_sound(report, results));
     draw(results);
     for (const Note& note : report.notes) {
       if (!note.device || note.device != head.device || (note.api && note.api != head.api) ||
@@ -132,6 +172,7 @@ void for_each_subject(const Report& report, Page& page,
 
 void draw_results(const Report& report, Page& page,
                   void (*below_table)(const std::vector<const Result*>&, Page&)) {
+  if (page.view().document) draw_stress_series(report, page);
   Report alone = report;
   std::erase_if(alone.results, is_of_pair);
   for_each_subject(alone, page, [&](const std::vector<const Result*>& results) {

@@ -1,5 +1,3 @@
-#include <array>
-
 #include "render/formats.hpp"
 #include "render/sections.hpp"
 
@@ -11,10 +9,7 @@ void draw_verdict(const Report& report, Page& page) {
   const Verdict verdict = report.verdict();
   const bool tests = !report.results.empty() || verdict == Verdict::fail;
   if (!tests && verdict != Verdict::untested) return;
-  constexpr std::array kTones = {Tone::good, Tone::warning, Tone::bad, Tone::warning};
-  page.gap();
-  page.paragraph(report.summary() + ".", 0,
-                 {verdict_word(verdict) + ":", kTones.at(static_cast<size_t>(verdict))});
+  page.entry(report.summary() + ".", verdict_cell(verdict));
 }
 
 void draw_remarks(const Report& report, Page& page) {
@@ -38,6 +33,9 @@ void draw_remarks(const Report& report, Page& page) {
 
 std::string render_table(const Report& report, const CommandView& command, const View& view) {
   Page page(view);
+  // Scripts read the tables that have no header, or the fields that they chose.
+  if (view.identity && view.header && view.fields.empty() && !command.remarks_apart)
+    draw_identity(report, page);
   command.draw(report, page);
   if (view.header && !command.remarks_apart) draw_remarks(report, page);
   return page.text();

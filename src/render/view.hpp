@@ -13,7 +13,9 @@ struct View {
   bool quiet = false;
   bool header = true;
   bool platform_tree = false;
-  Strings fields;  ///< Of `list`; empty for the usual ones.
+  bool identity = false;  ///< It is read later or elsewhere, so it says when and where it was made.
+  bool document = false;  ///< HTML or Markdown, which have room for every detail and for charts.
+  Strings fields;         ///< Of `list`; empty for the usual ones.
 };
 
 }  // namespace gpuinfo

@@ -33,6 +33,8 @@ void sort_by_subject(std::vector<Result>& results) {
       results, {}, [](const Result& result) { return std::pair(result.device, result.api); });
 }
 
+std::string Report::version() const { return saved.gpuinfo_version.value_or(GPUINFO_VERSION); }
+
 Verdict Report::verdict() const {
   const auto any = [this](Status status, Severity severity) {
     return std::ranges::count(results, status, &Result::status) > 0 ||

@@ -96,6 +96,9 @@ struct Device {
   std::optional<std::vector<GpuProcess>> processes;
   std::optional<DeviceUsage> usage;
   std::optional<Placement> placement;
+  std::optional<std::string> vbios;
+  std::optional<PcieLink> best_link;  ///< The most that the card and its path allow.
+  Json unknown_fields;                ///< See Report.
 
   const ApiEntry* find_api(Api api) const;
   std::optional<std::string> driver_version() const;
@@ -114,6 +117,7 @@ struct Result {
   Json details = Json::object();  ///< What is neither an input nor a number to compare.
   bool out_of_memory = false;     ///< It was skipped because too little memory was free.
   std::optional<int> peer;        ///< Where the data went, in a test of two devices.
+  Json unknown_fields;            ///< See Report.
 
   std::optional<double> metric(const std::string& name) const;
   /// Of a result with a peer: the lower index, and then the higher.
@@ -132,6 +136,7 @@ struct Finding {
   std::string unknown_name;                ///< The id as it was read, if this release lacks it.
   std::optional<int> peer;                 ///< The other GPU of a pair.
   std::optional<std::string> host;         ///< The node that it is about, in a fleet.
+  Json unknown_fields;                     ///< See Report.
 
   void make_info() {
     severity = Severity::info;
@@ -180,6 +185,12 @@ struct Host {
   std::string node_name() const { return slurm_node.value_or(name); }
 };
 
+/// What a saved report said of itself.
+struct SavedHeading {
+  std::optional<std::string> gpuinfo_version, status, summary;
+  GPUINFO_JSON(SavedHeading, gpuinfo_version, status, summary)
+};
+
 /// What every command produces, and every format is a view of.
 struct Report {
   std::string command;
@@ -201,7 +212,12 @@ struct Report {
   std::optional<std::string> coverage;
   /// What even a warning must not leave unsaid, such as that no GPU was tested.
   std::optional<std::string> caveat;
+  SavedHeading saved;
+  /// What a later release or the user added to a saved report, so that it can be written again.
+  Json unknown_fields;
 
+  /// The release that made it.
+  std::string version() const;
   Verdict verdict() const;
   /// The warning or error that the verdict is named after: the worst, then the gravest action.
   const Finding* leading_finding() const;

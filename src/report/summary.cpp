@@ -19,9 +19,12 @@ std::string leading_cause(const Report& report, Severity severity, Status status
   const auto count = std::ranges::count(report.findings, severity, &Finding::severity);
   if (count > 0) {
     const Finding& first = *report.leading_finding();
-    return fmt::format("{}{}{}: {}", first.name(),
-                       first.device || !first.pci_address ? on_device(first.device, first.peer)
-                                                          : " at " + *first.pci_address,
+    const bool names_host = first.host && !first.summary.starts_with(*first.host + " ");
+    const std::string place = first.host ? (names_host ? " on " + *first.host : "")
+                              : first.device || !first.pci_address
+                                  ? on_device(first.device, first.peer)
+                                  : " at " + *first.pci_address;
+    return fmt::format("{}{}{}: {}", first.name(), place,
                        count > 1 ? fmt::format(" (1 of {})", count) : "", first.summary);
   }
   const Result& first = *std::ranges::find(report.results, status, &Result::status);
@@ -69,8 +72,15 @@ Action Report::action() const {
 }
 
 std::string Report::summary() const {
+  // Not all that went into a saved summary is in the other fields.
+  if (const auto& text = saved.summary; text && saved.status == name_of(verdict()))
+    return text->substr(0, text->size() - (text->ends_with('.') ? 1 : 0));
+  const Finding* leading = leading_finding();
   switch (verdict()) {
-    case Verdict::fail: return leading_cause(*this, Severity::error, Status::fail);
+    case Verdict::fail:
+      // One node's fault says nothing of the rest of its fleet.
+      return leading_cause(*this, Severity::error, Status::fail) +
+             (caveat && leading && leading->host ? "; " + *caveat : "");
     case Verdict::warn:
       return leading_cause(*this, Severity::warning, Status::warn) + (caveat ? "; " + *caveat : "");
     case Verdict::untested: return *untested_reason;

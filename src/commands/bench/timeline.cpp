@@ -47,24 +47,14 @@ double scale_seconds(const Result& result, const std::vector<const Result*>& all
   return longest;
 }
 
-Row terminal_lane(const std::vector<Activity>& activities, const std::string& step,
-                  double cell_seconds, size_t cells) {
-  constexpr std::array kShades = {"·", "░", "▒", "▓", "█"};
-  std::string bar;
-  int queue = 0;
-  for (size_t cell = 0; cell < cells; ++cell) {
-    const double from = static_cast<double>(cell) * cell_seconds;
-    double busy = 0;
-    for (const Activity& activity : activities) {
-      if (activity.step != step) continue;
-      queue = activity.queue;
-      busy += std::max(0.0, std::min(activity.end_seconds, from + cell_seconds) -
-                                std::max(activity.start_seconds, from));
-    }
-    bar +=
-        kShades.at(static_cast<size_t>(std::min(std::ceil(busy / cell_seconds * 4 - 0.02), 4.0)));
-  }
-  return {fmt::format("queue {}", queue), step, bar};
+Timeline timeline_of(const std::vector<Activity>& activities, double seconds) {
+  Timeline timeline{seconds, {kSteps.begin(), kSteps.end()}};
+  for (const Activity& activity : activities)
+    timeline.bars.push_back(
+        {std::clamp(activity.queue, 1, Timeline::kMostQueues),
+         static_cast<size_t>(std::ranges::find(kSteps, activity.step) - kSteps.begin()),
+         activity.start_seconds, activity.end_seconds});
+  return timeline;
 }
 
 std::vector<const Result*> results_with_timelines(const Report& report) {
@@ -118,21 +108,13 @@ std::string svg_panel(const Result& result, double scale, int& y) {
 }  // namespace
 
 void draw_timelines(const std::vector<const Result*>& results, Page& page) {
-  const size_t cells = std::min<size_t>(page.view().width, 140) - 23;
   for (const Result* result : results) {
     const std::vector<Activity> activities = activities_of(*result);
     const bool telling = result->key == "overlap.pageable.2" || result->key == "overlap.pinned.2" ||
                          result->key.starts_with("overlap.pinned.3");
     if (activities.empty() || page.view().quiet || (!telling && !page.view().verbose)) continue;
-    const double scale = scale_seconds(*result, results);
-    page.gap();
-    page.paragraph(fmt::format("{}. Below is one run, 0 to {}; fuller is busier.",
-                               arrangement_title(*result), format_seconds(scale)),
-                   2);
-    std::vector<Row> lanes;
-    for (const char* step : kSteps)
-      lanes.push_back(terminal_lane(activities, step, scale / static_cast<double>(cells), cells));
-    page.table({{}, {}, {}}, lanes, 4);
+    page.figure(
+        {arrangement_title(*result), timeline_of(activities, scale_seconds(*result, results))});
   }
 }
 

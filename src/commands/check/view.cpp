@@ -86,6 +86,64 @@ std::vector<Row> gpu_rows(const Report& report) {
   return rows;
 }
 
+void draw_check_list(const std::vector<Check>& checks, bool with_devices, Page& page) {
+  std::vector<Row> rows;
+  for (const Check& check : checks)
+    rows.push_back({state_cell(check.state), check.name,
+                    check.device && with_devices ? std::to_string(*check.device) : "",
+                    check.detail});
+  page.gap();
+  page.table({{"State"}, {"Check"}, {"Device", Column::Fit::right}, {"", Column::Fit::wrap}}, rows);
+}
+
+/// A row for each check, and a column for each device.
+void draw_check_matrix(const Report& report, const std::vector<Check>& checks, Page& page) {
+  std::vector<Column> columns = {{"Device"}};
+  for (const Device& device : report.devices) columns.push_back({std::to_string(device.index)});
+  std::vector<Row> rows;
+  for (const Check& check : checks) {
+    const Device* device = check.device ? report.find_device(check.device) : nullptr;
+    if (!device) continue;
+    const auto found =
+        std::ranges::find(rows, check.name, [](const Row& row) { return row.front().text; });
+    Row& row = found == rows.end() ? rows.emplace_back(columns.size()) : *found;
+    row.front() = check.name;
+    row.at(1 + (device - report.devices.data())) =
+        check.state == CheckState::pass      ? Cell("✓", Tone::good)
+        : check.state == CheckState::unknown ? Cell("?", Tone::dim)
+                                             : state_cell(check.state);
+  }
+  page.matrix(columns, rows);
+}
+
+/// With several devices, only what did not pass has its words, and those once.
+void draw_checks_of_document(const Report& report, Page& page) {
+  std::vector<Check> checks = report.checks;
+  std::erase_if(checks,
+                [](const Check& check) { return check.state == CheckState::not_applicable; });
+  if (report.devices.size() <= 1) return draw_check_list(checks, /*with_devices=*/false, page);
+  draw_check_matrix(report, checks, page);
+  std::ranges::stable_sort(checks, {}, [](const Check& check) {
+    return std::pair(check.state != CheckState::fail, check.state != CheckState::warn);
+  });
+  std::vector<Row> rows;
+  for (const Check& check : checks) {
+    if (check.device && check.state == CheckState::pass) continue;
+    const Row row = {state_cell(check.state), check.name,
+                     check.device ? std::to_string(*check.device) : "", check.detail};
+    const auto same = std::ranges::find_if(rows, [&row](const Row& other) {
+      return other[0].text == row[0].text && other[1].text == row[1].text &&
+             other[3].text == row[3].text;
+    });
+    if (same == rows.end()) {
+      rows.push_back(row);
+    } else {
+      (*same)[2].text += ", " + row[2].text;
+    }
+  }
+  page.table({{"State"}, {"Check"}, {"Device"}, {"", Column::Fit::wrap}}, rows);
+}
+
 void draw_check(const Report& report, Page& page) {
   using enum Column::Fit;
   const std::vector<Row> gpus = gpu_rows(report);
@@ -93,18 +151,19 @@ void draw_check(const Report& report, Page& page) {
     page.table(
         {{"#", right}, {"Name", wrap}, {"PCI address"}, {"Temp", right}, {"Result"}, {"", wrap}},
         gpus);
+  if (page.view().document) {
+    page.section("Checks");
+    draw_checks_of_document(report, page);
+    page.section("Results");
+    return draw_results(report, page);
+  }
   if (gpus.size() <= 1 || page.view().verbose) draw_results(report, page);
-  if (!page.view().verbose || report.checks.empty()) return;
-  std::vector<Row> rows;
-  for (const Check& check : report.checks)
-    rows.push_back({state_cell(check.state), check.name,
-                    check.device ? std::to_string(*check.device) : "", check.detail});
-  page.gap();
-  page.table({{"State"}, {"Check"}, {"Device", right}, {"", wrap}}, rows);
+  if (page.view().verbose && !report.checks.empty())
+    draw_check_list(report.checks, /*with_devices=*/true, page);
 }
 
 }  // namespace
 
-CommandView check_view() { return {draw_check}; }
+CommandView check_view() { return {.draw = draw_check, .title = "Devices"}; }
 
 }  // namespace gpuinfo

@@ -138,6 +138,6 @@ std::vector<Record> list_records(const Report& report, const View& view) {
 
 }  // namespace
 
-CommandView list_view() { return {draw_list, list_records}; }
+CommandView list_view() { return {.draw = draw_list, .records = list_records, .title = "Devices"}; }
 
 }  // namespace gpuinfo

@@ -17,7 +17,8 @@ void draw_property_groups(const std::string& title, const Properties& properties
   }
   std::vector<Row> rows;
   for (const std::string& group : groups) {
-    rows.push_back({{group, Tone::bold}});
+    // A saved report has the APIs' names alone.
+    if (!group.empty()) rows.push_back({{group, Tone::bold}});
     for (const Property& property : properties) {
       if (property.group != group) continue;
       rows.push_back({"  " + property.label,
@@ -58,6 +59,8 @@ std::vector<Record> property_records(const Report& report, const View& /*view*/)
 
 }  // namespace
 
-CommandView show_view() { return {draw_properties, property_records}; }
+CommandView show_view() {
+  return {.draw = draw_properties, .records = property_records, .title = "Properties"};
+}
 
 }  // namespace gpuinfo

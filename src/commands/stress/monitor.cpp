@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "diagnosis/counters.hpp"
 #include "diagnosis/health.hpp"
 #include "diagnosis/links.hpp"
+#include "report/peer_tests.hpp"
 #include "report/test_descriptors.hpp"
 #include "report/xid_catalog.hpp"
 
@@ -68,11 +71,43 @@ Monitor::Monitor(const Snapshot& snapshot, const std::vector<Target>& targets,
 void Monitor::enter_phase(int device, const std::string& key) {
   Watched& watched = watched_.at(device);
   if (std::exchange(watched.phase, key) != key) watched.phase_start = Clock::now();
+  if (!load_start_) load_start_ = Clock::now();
+  // The copies that try each pair are a part of the pairs' phase.
+  watched.series.enter_phase(seconds_since(*load_start_),
+                             key.starts_with("peer.") ? peer_tests::kLoad : key);
+  // The reading from before the load shows what it rose from.
+  if (watched.answered && watched.series.phases.size() == 1 && watched.series.end_seconds == 0)
+    extend_series(watched);
+}
+
+void Monitor::extend_series(Watched& watched) const {
+  const Sensors& sensors = watched.latest;
+  const auto watts = sensors.power_watts.value;
+  if (!load_start_) return;
+  watched.series.add(seconds_since(*load_start_), sensors.temperature_celsius.value,
+                     watts ? std::optional(std::round(*watts)) : std::nullopt,
+                     sensors.clock_hertz.value);
+  watched.series.temperature_celsius.limit = watched.first.temperature_limit_celsius.value;
+  watched.series.power_watts.limit = watched.first.power_limit_watts.value;
+}
+
+/// A quick check or a sweep is too brief to have a course, and its reports must stay small.
+void Monitor::add_series(int device, const Watched& watched) {
+  const StressSeries& series = watched.series;
+  const auto first = std::ranges::find_if(results_.results, [device](const Result& result) {
+    return result.device == device && result.status != Status::skipped;
+  });
+  const bool has_readings = !series.temperature_celsius.max.empty() ||
+                            !series.power_watts.max.empty() || !series.clock_hertz.max.empty();
+  if (first != results_.results.end() && has_readings && !options_.sweep &&
+      options_.duration_seconds >= 1)
+    first->details["series"] = series;
 }
 
 void Monitor::take(Watched& watched, const GpuReading& reading) {
   const Sensors& sensors = watched.latest = reading.sensors;
   pass_over_moments_of_heat(watched);
+  extend_series(watched);
   if (reading.has_counters) {
     watched.counted = sensors;
     // A GPU that was asleep has its first counts now.
@@ -280,6 +315,7 @@ void Monitor::finish() {
     if (watched != watched_.end() && result.status != Status::skipped)
       add_readings(watched->second, result);
   }
+  for (const auto& [device, watched] : watched_) add_series(device, watched);
 }
 
 }  // namespace gpuinfo

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "commands/stress/run.hpp"
+#include "report/stress_series.hpp"
 
 namespace gpuinfo {
 
@@ -69,12 +70,15 @@ class Monitor {
     bool shared = false;  ///< Another process was seen on it.
     bool has_sensors = false, answered = false, given_up = false;
     double unguarded_seconds = 0;  ///< Since the latest reading that had all it should.
+    StressSeries series;
   };
 
   void take(Watched& watched, const GpuReading& reading);
   /// Returns whether a sensor is too hot.
   bool guard_temperature(Watched& watched);
   static void pass_over_moments_of_heat(Watched& watched);
+  void extend_series(Watched& watched) const;
+  void add_series(int device, const Watched& watched);
   void follow_links(Watched& watched);
   void give_up(Watched& watched, const std::string& evidence);
   void report_once(Watched& watched, const Finding& finding);
@@ -86,6 +90,7 @@ class Monitor {
   std::map<int, Watched> watched_;
   Worker* worker_ = nullptr;
   double patience_seconds_;
+  std::optional<Clock::time_point> load_start_;
   Clock::time_point start_ = Clock::now(), last_tick_ = start_;
   bool must_stop_ = false, last_asked_ = false;
 };

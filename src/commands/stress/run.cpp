@@ -4,6 +4,8 @@
 #include "commands/stress/coordinator.hpp"
 #include "commands/stress/merge_contexts.hpp"
 #include "commands/test_run.hpp"
+#include "diagnosis/peak_rates.hpp"
+#include "report/test_descriptors.hpp"
 
 namespace gpuinfo {
 namespace {
@@ -59,6 +61,21 @@ std::optional<double> share_of_pairs(const Snapshot& snapshot, const std::vector
   return all > 0 ? asked / all : kUsualShare;
 }
 
+/// What the hardware allows, for a phase that had it alone and long enough to come near that.
+void add_peak(const Snapshot& snapshot, Result& result) {
+  const auto peak =
+      result.metric("run_seconds") >= 0.5 ? stated_peak(result, snapshot) : std::nullopt;
+  const TestDescriptor& test = describe_test(result);
+  const PhysicalDevice& known = snapshot.devices.at(*result.device);
+  const bool arithmetic = test.peak < PeakKind::memory;
+  if (!(peak > 0) || result.details.contains("other_apis") || (known.device.parent && !arithmetic))
+    return;
+  // A card may boost above its stated clock.
+  const auto clock = result.metric("clock_hertz"), stated = peaks_of(known).clock_hertz;
+  result.details["peak_" + std::string(test.score)] =
+      *peak * (arithmetic && clock && stated > 0 ? std::max(1.0, *clock / *stated) : 1);
+}
+
 /// Returns whether the load may go on.
 bool run_round(const Snapshot& snapshot, const std::vector<Target>& targets,
                const StressOptions& options, Supervisor& supervisor, TestResults& results,
@@ -111,6 +128,9 @@ bool run_round(const Snapshot& snapshot, const std::vector<Target>& targets,
                              target.device, target.address.api});
   }
   monitor.finish();
+  for (Result& result : round.results) {
+    if (result.device) add_peak(snapshot, result);
+  }
   results.append(round);
   return !monitor.must_stop() && !results.incomplete;
 }

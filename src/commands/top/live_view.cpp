@@ -15,8 +15,8 @@ namespace {
 
 Strings lines_of_page(const Page& page) {
   Strings lines;
-  for (std::string_view rest = page.text(); !rest.empty();
-       rest.remove_prefix(lines.back().size() + 1))
+  const std::string text = page.text();
+  for (std::string_view rest = text; !rest.empty(); rest.remove_prefix(lines.back().size() + 1))
     lines.emplace_back(rest.substr(0, rest.find('\n')));
   return lines;
 }

@@ -92,7 +92,8 @@ Report top(const RunOptions& request, const TopOptions& options, Stream& stream)
   const bool live = stream.interactive && stream.format == Format::table && !options.count;
   if (options.once || (!live && !options.interval_seconds && !options.count))
     return one_frame(request, stream.view().verbose);
-  if (stream.format == Format::junit || stream.format == Format::prometheus)
+  if (stream.format == Format::junit || stream.format == Format::prometheus ||
+      stream.format == Format::html || stream.format == Format::markdown)
     throw UsageError(
         name_of(stream.format) +
         " holds one frame; add --once, or leave out --format, and -o keeps its file up to date");

@@ -57,14 +57,14 @@ class TreeRows {
     return node.role == PciRole::bridge && depth % 2 == 0;
   }
 
-  void add_branch(const PciNode& node, size_t depth, Branches& branches,
-                  bool redirected = false) const {
+  void add_branch(const PciNode& node, size_t depth, Branches& branches, bool redirected = false) {
+    // In a saved report, a bridge may be its own ancestor.
+    if (depth > 64 || !visited_.insert(&node).second) return;
     if (with_ports_ || !is_port(node, depth)) return branches.push_back({&node, depth, redirected});
     add_children(node, depth, branches, depth > 0 && node.acs_redirects == true);
   }
 
-  void add_children(const PciNode& parent, size_t depth, Branches& branches,
-                    bool redirected) const {
+  void add_children(const PciNode& parent, size_t depth, Branches& branches, bool redirected) {
     for (const PciNode& node : report_.pci_tree) {
       if (node.parent == parent.address) add_branch(node, depth + 1, branches, redirected);
     }
@@ -107,6 +107,7 @@ class TreeRows {
   const Report& report_;
   bool with_ports_;
   std::vector<Row> rows_;
+  std::set<const PciNode*> visited_;
 };
 
 }  // namespace

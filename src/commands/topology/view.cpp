@@ -126,6 +126,8 @@ std::vector<Record> link_records(const Report& report, const View& /*view*/) {
 
 }  // namespace
 
-CommandView topology_view() { return {draw_topology, link_records}; }
+CommandView topology_view() {
+  return {.draw = draw_topology, .records = link_records, .title = "Topology"};
+}
 
 }  // namespace gpuinfo

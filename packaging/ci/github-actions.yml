@@ -7,7 +7,10 @@ jobs:
     steps:
       - name: Check the GPU
         timeout-minutes: 2
-        run: gpuinfo check --expect-gpus 1 --deadline 90s -o gpuinfo.xml -o gpuinfo.json
+        run: gpuinfo check --expect-gpus 1 --deadline 90s -o gpuinfo.html -o gpuinfo.md -o gpuinfo.xml -o gpuinfo.json
+      - name: Show the report in the job's summary
+        if: always()
+        run: if [ -f gpuinfo.md ]; then cat gpuinfo.md >> "$GITHUB_STEP_SUMMARY"; fi
       - if: always()
         uses: actions/upload-artifact@v4
         with:

@@ -4,9 +4,9 @@ check-gpu:
   tags: [gpu]
   timeout: 5m
   script:
-    - gpuinfo check --expect-gpus 1 --deadline 90s -o gpuinfo.xml -o gpuinfo.json
+    - gpuinfo check --expect-gpus 1 --deadline 90s -o gpuinfo.html -o gpuinfo.xml -o gpuinfo.json
   artifacts:
     when: always
-    paths: [gpuinfo.json]
+    paths: [gpuinfo.html, gpuinfo.xml, gpuinfo.json]
     reports:
       junit: gpuinfo.xml

@@ -24,6 +24,12 @@ find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(Threads REQUIRED)
 find_path(OPENCL_INCLUDE_DIR CL/cl_icd.h REQUIRED)
+# Debian's CMake package of toml++ would link its shared library, so only the headers are taken.
+find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
+find_path(UTFCPP_INCLUDE_DIR utf8/checked.h PATH_SUFFIXES utf8cpp utfcpp REQUIRED)
+find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
+# The static library where there is one, so that the binary needs only glibc.
+find_library(UTF8PROC_LIBRARY NAMES libutf8proc.a utf8proc REQUIRED)
 
 include(cmake/Targets.cmake)
 add_subdirectory(src)

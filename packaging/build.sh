@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # build.sh deb|rpm|tarball: packages the committed tree into dist/.
-# deb needs debhelper, rpm needs rpmbuild, and tarball needs micromamba.
+# deb needs debhelper, rpm needs rpmbuild, and tarball needs micromamba and a static utf8proc,
+# as in Debian's libutf8proc-dev.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 name=gpuinfo-$(sed -n 's/^project(gpuinfo VERSION \([0-9.]*\).*/\1/p' "$root/CMakeLists.txt")
@@ -30,12 +31,19 @@ build_tarball() {
   local tools=${TOOLCHAIN:-$work/tools} machine
   machine=$(uname -m)
   local platform=linux-${machine/x86_64/64}
+  # conda-forge's utf8proc is shared only. The system's calls nothing but malloc and its like, so it
+  # links against any glibc. Its header is copied, to keep the system's other headers out.
+  local utf8proc
+  utf8proc=$(cc -print-file-name=libutf8proc.a)
+  [[ -f $utf8proc ]] || { echo "There is no libutf8proc.a; install libutf8proc-dev." >&2; exit 1; }
+  install -D /usr/include/utf8proc.h "$work/utf8proc/utf8proc.h"
   [[ -d $tools ]] || micromamba create --yes --prefix "$tools" --channel conda-forge "gxx_$platform" \
-    "sysroot_$platform=2.28" clangxx cmake make cli11 fmt nlohmann_json opencl-headers
+    "sysroot_$platform=2.28" clangxx cmake make cli11 fmt nlohmann_json opencl-headers tomlplusplus utfcpp
   export PATH=$tools/bin:$PATH
   # The compiler's own specs would add an RPATH, which could change what a driver loads.
   "$machine-conda-linux-gnu-g++" -dumpspecs | sed 's/-rpath [^ }]*//g' >"$work/specs"
   cmake -S . -B build -DCMAKE_CXX_COMPILER="$machine-conda-linux-gnu-g++" -DCMAKE_PREFIX_PATH="$tools" \
+    -DUTF8PROC_LIBRARY="$utf8proc" -DUTF8PROC_INCLUDE_DIR="$work/utf8proc" \
     -DCMAKE_EXE_LINKER_FLAGS="-specs=$work/specs" -DGPUINFO_TESTS=OFF
   cmake --build build --parallel "$(nproc)"
   cmake --install build --strip --prefix "$work/stage/$name"
@@ -47,7 +55,7 @@ build_tarball() {
 check_portable() {
   local problems
   problems=$(
-    readelf -d "$1" | grep -E 'RPATH|RUNPATH|NEEDED.*(stdc|gcc)'
+    readelf -d "$1" | grep -E 'RPATH|RUNPATH|NEEDED' | grep -vE '\[(lib(c|m|dl|pthread|rt)|ld-linux[^.]*)\.so'
     nm -D --defined-only "$1" | grep ' _Z'
     nm -D "$1" | grep -E 'GLIBC_2\.(29|[3-9][0-9])'
   ) || true

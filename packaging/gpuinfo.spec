@@ -5,6 +5,7 @@ Summary:        List, diagnose, stress and benchmark OpenCL and CUDA devices
 License:        MIT
 Source0:        gpuinfo-%{version}.tar.gz
 BuildRequires:  cmake make gcc-c++ clang libstdc++-static cli11-devel fmt-devel json-devel opencl-headers
+BuildRequires:  tomlplusplus-devel utf8cpp-devel utf8proc-devel
 Recommends:     ocl-icd procps-ng
 
 %global debug_package %{nil}

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Sourced by the other scripts: which packages they need, and how to get them.
 
-build_packages=(cmake make g++ clang libcli11-dev libfmt-dev nlohmann-json3-dev opencl-c-headers)
+build_packages=(cmake make g++ clang libcli11-dev libfmt-dev nlohmann-json3-dev opencl-c-headers
+  libtomlplusplus-dev libutfcpp-dev libutf8proc-dev)
 run_packages=(ocl-icd-libopencl1 pocl-opencl-icd)
 test_packages=(catch2 libvalijson-dev clinfo oclgrind mesa-opencl-icd mandoc zsh fish tmux procps
   python3-junitparser libclang-rt-dev zstd)

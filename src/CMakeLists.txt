@@ -27,7 +27,7 @@ target_link_libraries(gpuinfo_settings INTERFACE
   gpuinfo_warnings fmt::fmt-header-only nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(gpuinfo_all INTERFACE)
-target_link_libraries(gpuinfo_all INTERFACE gpuinfo_embedded gpuinfo_settings)
+target_link_libraries(gpuinfo_all INTERFACE gpuinfo_embedded gpuinfo_settings ${UTF8PROC_LIBRARY})
 
 # None of the three links another, so that make compiles them and the kernels side by side.
 foreach(unit IN LISTS units)
@@ -45,6 +45,8 @@ foreach(unit IN LISTS units)
 endforeach()
 target_compile_definitions(gpuinfo_parent PRIVATE GPUINFO_RELEASE_DATE="${GPUINFO_RELEASE_DATE}")
 target_link_libraries(gpuinfo_parent PRIVATE CLI11::CLI11)
+target_include_directories(gpuinfo_parent SYSTEM PRIVATE
+  ${TOML_INCLUDE_DIR} ${UTFCPP_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})
 
 add_executable(gpuinfo cli/main.cpp)
 target_link_libraries(gpuinfo PRIVATE gpuinfo_all)

@@ -1,6 +1,8 @@
 #include "base/text.hpp"
 
 #include <fmt/format.h>
+#include <utf8.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <cctype>
@@ -87,32 +89,42 @@ std::string count_of(uint64_t count, std::string_view noun) {
 }
 
 char32_t take_code_point(std::string_view& text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  text.remove_prefix(1);
-  if (lead < 0x80) return lead;
-  const size_t rest = lead >= 0xf0 ? 3 : lead >= 0xe0 ? 2 : 1;
-  if (lead < 0xc2 || lead > 0xf4 || text.size() < rest) return kReplacement;
-  char32_t code = lead & (0x3fU >> rest);
-  for (const char c : text.substr(0, rest)) {
-    if ((c & 0xc0) != 0x80) return kReplacement;
-    code = code << 6 | (c & 0x3fU);
-  }
-  const char32_t smallest = rest == 3 ? 0x10000 : rest == 2 ? 0x800 : 0x80;
-  if (code < smallest || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) return kReplacement;
-  text.remove_prefix(rest);
+  const char *start = text.data(), *next = start;
+  const size_t longest = static_cast<unsigned char>(*start) < 0x80 ? 1 : 4;
+  const bool valid = utf8::find_invalid(start, start + std::min(text.size(), longest)) != start;
+  const char32_t code = valid ? utf8::unchecked::next(next) : kReplacement;
+  text.remove_prefix(valid ? next - start : 1);
   return code;
 }
 
 void append_code_point(std::string& text, char32_t code) {
-  const int rest = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text += static_cast<char>((rest ? 0xff80U >> rest : 0) | code >> (6 * rest));
-  for (int i = rest - 1; i >= 0; --i) text += static_cast<char>(0x80 | (code >> (6 * i) & 0x3f));
+  const bool valid = utf8proc_codepoint_valid(static_cast<utf8proc_int32_t>(code));
+  utf8::append(valid ? code : kReplacement, std::back_inserter(text));
 }
 
 std::string valid_utf8(std::string_view bytes) {
-  std::string result;
-  while (!bytes.empty()) append_code_point(result, take_code_point(bytes));
-  return result;
+  std::string text;
+  utf8::replace_invalid(bytes.begin(), bytes.end(), std::back_inserter(text));
+  return text;
+}
+
+std::optional<std::string> utf8_from_wide(std::string_view bytes, size_t width, bool big_endian) {
+  std::vector<uint32_t> units(bytes.size() / width);
+  for (size_t at = 0; at < units.size() * width; ++at)
+    units[at / width] |= uint32_t{static_cast<unsigned char>(bytes[at])}
+                         << 8 * (big_endian ? width - 1 - at % width : at % width);
+  std::string text;
+  try {
+    width == 2 ? utf8::utf16to8(units.begin(), units.end(), std::back_inserter(text))
+               : utf8::utf32to8(units.begin(), units.end(), std::back_inserter(text));
+  } catch (const utf8::exception&) {
+    return std::nullopt;
+  }
+  return text;
+}
+
+size_t code_point_width(char32_t code) {
+  return utf8proc_charwidth(static_cast<utf8proc_int32_t>(code));
 }
 
 std::string driver_text(std::string_view bytes) {

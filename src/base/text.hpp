@@ -40,8 +40,13 @@ std::optional<T> parse_integer(std::string_view text, int base = 10) {
 
 /// Removes the first character from `text`. A byte that is not UTF-8 comes out as U+FFFD.
 char32_t take_code_point(std::string_view& text);
+/// Likewise U+FFFD for a number that is no character.
 void append_code_point(std::string& text, char32_t code);
 std::string valid_utf8(std::string_view bytes);
+/// From UTF-16 or UTF-32, by the bytes of a unit. Nothing if the text is not valid.
+std::optional<std::string> utf8_from_wide(std::string_view bytes, size_t width, bool big_endian);
+/// The terminal cells that a character takes: 0, 1 or 2.
+size_t code_point_width(char32_t code);
 
 /// A string as a driver returned it: cut at the first NUL, trimmed and made valid UTF-8.
 std::string driver_text(std::string_view bytes);

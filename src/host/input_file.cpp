@@ -14,20 +14,9 @@
 namespace gpuinfo {
 namespace {
 
-std::string from_wide(std::string_view bytes, size_t width, bool big_endian) {
-  std::string text;
-  char32_t high_half = 0;
-  for (size_t at = 0; at + width <= bytes.size(); at += width) {
-    char32_t code = 0;
-    for (size_t i = 0; i < width; ++i)
-      code = code << 8 | static_cast<unsigned char>(bytes[at + (big_endian ? i : width - 1 - i)]);
-    const char32_t earlier = std::exchange(high_half, code >= 0xD800 && code < 0xDC00 ? code : 0);
-    if (high_half != 0) continue;
-    if (code >= 0xDC00 && code < 0xE000)
-      code = earlier != 0 ? 0x10000 + ((earlier - 0xD800) << 10) + (code - 0xDC00) : 0xFFFD;
-    append_code_point(text, code > 0x10FFFF ? 0xFFFD : code);
-  }
-  return text;
+/// What is not valid stays as it is, and so is refused as binary.
+std::string from_wide(const std::string& bytes, size_t width, bool big_endian) {
+  return utf8_from_wide(bytes, width, big_endian).value_or(bytes);
 }
 
 std::string to_utf8(std::string bytes) {

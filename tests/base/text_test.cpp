@@ -18,6 +18,30 @@ TEST_CASE("any bytes become valid UTF-8 without control characters") {
   }
 }
 
+TEST_CASE("a byte that is not UTF-8 costs no character beside it") {
+  CHECK(printable("a\xe2z\xff\u20ac\xf0\x9f") == "a\ufffdz\ufffd\u20ac\ufffd\ufffd");
+  CHECK(valid_utf8("a\xe2z\u20ac\xed\xa0\x80") == "a\ufffdz\u20ac\ufffd");
+  std::string text;
+  for (const char32_t code : {0x1f600U, 0xd800U, 0x110000U}) append_code_point(text, code);
+  CHECK(text == "\U0001f600\ufffd\ufffd");
+}
+
+TEST_CASE("wide text is decoded whole or not at all") {
+  using namespace std::string_view_literals;
+  CHECK(utf8_from_wide("a\0\0\0\0\xf6\x01\0"sv, 4, false) == "a\U0001f600");
+  CHECK(utf8_from_wide("\0a\xd8\x3d\xde\0"sv, 2, true) == "a\U0001f600");
+  CHECK_FALSE(utf8_from_wide("\0a\xd8\x3d\0z"sv, 2, true));
+}
+
+TEST_CASE("a character takes no, one or two cells") {
+  for (const char32_t code : {U'\u0301', U'\u05b4', U'\u200b', U'\ufe0f'})
+    CHECK(code_point_width(code) == 0);
+  for (const char32_t code : {U'a', U'é', U'→', U'…', U'°', U'\ufffd'})
+    CHECK(code_point_width(code) == 1);
+  for (const char32_t code : {U'漢', U'한', U'\u2705', U'\U0001f600'})
+    CHECK(code_point_width(code) == 2);
+}
+
 TEST_CASE("a quoted word reaches the shell unchanged") {
   const std::string text =
       GENERATE("plain", "two words", "it's $(false) `x` \"q\" \\ *", "line\nbreak\r", "");

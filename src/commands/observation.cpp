@@ -79,7 +79,10 @@ void remove_process_owners(Json& saved) {
 
 /// Gives an older file the readings that were added since, as not read.
 void migrate_snapshot(Json& saved) {
-  if (saved["snapshot_version"] >= 3 || !saved["snapshot"].is_object()) return;
+  if (saved["snapshot_version"] >= 4 || !saved["snapshot"].is_object()) return;
+  for_each_with("fix", saved["tests"], [](Json& finding) { finding["host"] = nullptr; });
+  for_each_with("lacks_pci_domain", saved, [](Json& device) { device["vbios"] = nullptr; });
+  if (saved["snapshot_version"] >= 3) return;
   saved["snapshot"].update({{"programs", ProgramSetup{}}, {"topology", Topology{}}});
   for_each_with("peaks", saved, [](Json& device) { device["peers"] = nullptr; });
   for_each_with("to_switch", saved, [](Json& links) {

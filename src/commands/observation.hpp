@@ -4,7 +4,7 @@
 
 namespace gpuinfo {
 
-constexpr int kSnapshotVersion = 3;
+constexpr int kSnapshotVersion = 4;
 
 /// All that a verdict of `doctor` or `check` stands on, as --save-snapshot writes it.
 struct Observation {

@@ -5,6 +5,8 @@
 
 #include "base/units.hpp"
 #include "diagnosis/comparison.hpp"
+#include "diagnosis/fleet/node_findings.hpp"
+#include "diagnosis/regressions.hpp"
 
 namespace gpuinfo {
 namespace {
@@ -73,7 +75,14 @@ class Comparison {
         add_change("device", later.index, std::nullopt, nullptr, later.name);
     }
     add_change("kernel", std::nullopt, std::nullopt, before_.host.kernel, after_.host.kernel);
-    if (after_.verdict() == Verdict::fail) report_.findings.push_back(failed_node(after_));
+    std::ranges::copy(regression_findings(regressions_, after_),
+                      std::back_inserter(report_.findings));
+    for (const NodeFinding& own : node_findings(after_)) {
+      if (own.state == NodeState::failed) report_.findings.push_back(own.finding);
+    }
+    if (!same_host())
+      report_.notes.push_back({fmt::format("The reports are of different hosts, {} and {}.",
+                                           before_.host.node_name(), after_.host.node_name())});
     const size_t changes = report_.results.size();
     report_.results.push_back(
         {.test = "compare",
@@ -102,7 +111,40 @@ class Comparison {
   }
 
  private:
+  bool same_host() const {
+    return before_.host.name == after_.host.name ||
+           before_.host.node_name() == after_.host.node_name();
+  }
+
+  /// MIG instances get new UUIDs whenever they are made, and another host has other cards.
+  bool note_swap(const Device& earlier, const Device& later) {
+    const auto differ = [](const auto& one, const auto& other) {
+      return one && other && one != other;
+    };
+    if (!same_host() || !later.is_gpu() || earlier.parent || later.parent ||
+        !(differ(earlier.uuid, later.uuid) || differ(earlier.serial, later.serial)))
+      return false;
+    const auto identity = [](const Device& card) {
+      return card.name + (card.uuid ? ", " + *card.uuid : "") +
+             (card.serial ? ", serial " + *card.serial : "");
+    };
+    report_.findings.push_back(
+        {.id = FindingId::device_swapped,
+         .device = later.index < 0 ? std::nullopt : std::optional(later.index),
+         .summary = "The card was swapped for another",
+         .evidence = {"it was " + identity(earlier), "it is " + identity(later)},
+         .fix = "If that was meant, save a new report to compare with.",
+         .pci_address = later.pci_address});
+    return true;
+  }
+
   void lose(const Device& device) {
+    for (const Device& later : after_.devices) {
+      const auto is_it = [&later](const Device& earlier) { return earlier.uuid == later.uuid; };
+      if (device.pci_address && later.pci_address == device.pci_address &&
+          std::ranges::none_of(before_.devices, is_it))
+        note_swap(device, later);
+    }
     report_.findings.push_back({FindingId::device_missing,
                                 Severity::error,
                                 std::nullopt,
@@ -128,7 +170,14 @@ class Comparison {
   void compare_devices(const Device& earlier, const Device& later) {
     const int device = later.index;
     add_change("name", device, std::nullopt, earlier.name, later.name);
-    add_change("uuid", device, std::nullopt, earlier.uuid, later.uuid);
+    const bool swapped = note_swap(earlier, later);
+    if (Result* change = add_change("uuid", device, std::nullopt, earlier.uuid, later.uuid);
+        change && swapped)
+      change->status = Status::warn;
+    // Reports of release 0.1 lack the limit.
+    if (earlier.power_limit_watts && later.power_limit_watts)
+      add_change("power_limit_watts", device, std::nullopt, earlier.power_limit_watts,
+                 later.power_limit_watts);
     add_change("pci_address", device, std::nullopt, earlier.pci_address, later.pci_address);
     add_change("memory_bytes", device, std::nullopt, earlier.memory_bytes, later.memory_bytes);
     for (const Api api : all_values<Api>()) {
@@ -181,12 +230,7 @@ class Comparison {
       // The speed of a pair is never more than a warning.
       change->status = peer ? Status::warn : Status::fail;
       change->reason = text;
-      report_.findings.push_back({.id = FindingId::slow_device,
-                                  .severity = peer ? Severity::warning : Severity::error,
-                                  .device = device,
-                                  .summary = result.key + " has got worse",
-                                  .evidence = {text},
-                                  .peer = peer});
+      regressions_.push_back({device, peer, result.key, text, shortfall});
       return;
     }
     ++unmatched_;
@@ -196,26 +240,11 @@ class Comparison {
   double tolerance_;
   Report report_;
   std::map<int, int> later_indices_;
+  std::vector<Regression> regressions_;
   uint64_t compared_ = 0, unmatched_ = 0;
 };
 
 }  // namespace
-
-Finding failed_node(const Report& report) {
-  const bool failed = report.verdict() == Verdict::fail;
-  Finding finding{FindingId::node_failed, failed ? Severity::error : Severity::warning,
-                  std::nullopt, report.host.node_name() + (failed ? " failed" : " tested nothing")};
-  for (const Finding& cause : report.findings) {
-    const Device* device = report.find_device(cause.device);
-    const std::string place =
-        device ? " on " + device->pci_address.value_or(fmt::format("device {}", device->index))
-               : "";
-    if (cause.severity == Severity::error && finding.evidence.size() < 4)
-      finding.evidence.push_back(fmt::format("{}{}: {}", cause.name(), place, cause.summary));
-  }
-  if (report.untested_reason) finding.evidence.push_back(*report.untested_reason);
-  return finding;
-}
 
 Report compare_reports(const Report& before, const Report& after, double tolerance) {
   return Comparison(before, after, tolerance).run();

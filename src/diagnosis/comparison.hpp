@@ -7,7 +7,4 @@ namespace gpuinfo {
 /// What changed. A lost device or a regression is an error.
 Report compare_reports(const Report& before, const Report& after, double tolerance);
 
-/// The `node-failed` finding for a report that failed or is untested.
-Finding failed_node(const Report& report);
-
 }  // namespace gpuinfo

@@ -1,5 +1,7 @@
 #include "diagnosis/score.hpp"
 
+#include <cmath>
+
 #include "report/test_descriptors.hpp"
 
 namespace gpuinfo {
@@ -35,6 +37,12 @@ std::optional<Score> score_of(const Result& result) {
   // A plain JSON object sorts its keys, so that their order does not count.
   nlohmann::json parameters = result.parameters.is_object() ? result.parameters : Json::object();
   parameters.erase("seed");
+  // Tools such as jq write 50.0 as 50, and others the reverse.
+  for (nlohmann::json& parameter : parameters) {
+    if (!parameter.is_number_float()) continue;
+    if (const double number = parameter; number == std::floor(number) && std::abs(number) < 0x1p53)
+      parameter = static_cast<int64_t>(number);
+  }
   return Score{name, value,
                std::max(0.0, result.metric("spread_ratio").value_or(0)) + (noisy ? 0.15 : 0),
                result.key + " " + (result.api ? name_of(*result.api) : "") + " " + name + " " +

@@ -1,28 +1,10 @@
 #include "commands/compare/report_reader.hpp"
+#include "compare/node_report.hpp"
+#include "diagnosis/comparison.hpp"
+#include "diagnosis/expectations.hpp"
 #include "support/machine.hpp"
 
 namespace gpuinfo::test {
-namespace {
-
-Report node_report(const std::string& host, int gpus = 2) {
-  Report report{.command = "check", .host = {host}, .started_at = "2026-01-31T09:30:00Z"};
-  for (int i = 0; i < gpus; ++i) {
-    report.devices.push_back({.index = i,
-                              .name = "H100",
-                              .type = DeviceType::gpu,
-                              .pci_address = "0000:1" + std::to_string(i) + ":00.0",
-                              .apis = {{Api::cuda, "cuda:0", "580.1"}}});
-    report.results.push_back({.test = "stress.fp32",
-                              .key = "stress.fp32",
-                              .device = i,
-                              .api = Api::cuda,
-                              .parameters = {{"seed", host.size()}, {"contexts", 1}},
-                              .metrics = {{"operations_per_second", 6e13 + i * 1e11}}});
-  }
-  return report;
-}
-
-}  // namespace
 
 TEST_CASE("compare fails on a lost device or a regression, and only lists other changes") {
   const Machine machine;
@@ -36,6 +18,7 @@ TEST_CASE("compare fails on a lost device or a regression, and only lists other 
   later.results[1].metrics["operations_per_second"] = 5.7e13;
   CHECK(result(compared(0), "compare.driver_version").details["new"] == "590.2");
   later.results[1].metrics["operations_per_second"] = 4e13;
+  later.results[1].parameters["contexts"] = 1.0;
   CHECK(finding(compared(1), "slow-device").device == 1);
   later.results[1].parameters["contexts"] = 4;
   CHECK(compared(0).findings.empty());
@@ -43,6 +26,58 @@ TEST_CASE("compare fails on a lost device or a regression, and only lists other 
   CHECK(compared(3).findings.empty());
   later = node_report("a", 1);
   CHECK(finding_ids(compared(1)) == Strings{"device-missing"});
+}
+
+TEST_CASE("a device that has got slower is one finding, whatever it is slower in") {
+  Report earlier = node_report("a", 4);
+  for (int device = 0; device < 4; ++device) {
+    earlier.results.push_back(copy_result(device));
+    for (int peer = 0; peer < 4; ++peer) {
+      if (peer != device)
+        earlier.results.push_back({.test = "peer.direct",
+                                   .key = "peer.direct",
+                                   .device = device,
+                                   .metrics = {{"bytes_per_second", 3e11}},
+                                   .peer = peer});
+    }
+  }
+  const auto slowed = [&earlier](const std::function<bool(const Result&)>& which) {
+    Report later = earlier;
+    for (Result& one : later.results) {
+      if (which(one)) scale_rates(one, 0.5);
+    }
+    const auto findings = compare_reports(earlier, later, kUsualTolerance).findings;
+    REQUIRE(findings.size() == 1);
+    return findings.front();
+  };
+  const Finding all = slowed([](const Result& one) { return one.device == 2 || one.peer == 2; });
+  CHECK((all.device == 2 && !all.peer && all.severity == Severity::error));
+  CHECK(all.summary.ends_with("and 7 other measurements have got worse"));
+  const Finding links = slowed([](const Result& one) { return one.peer == 3; });
+  CHECK((links.device == 3 && !links.peer && links.severity == Severity::warning));
+  const Finding pair =
+      slowed([](const Result& one) { return one.peer && one.pair() == std::pair(0, 1); });
+  CHECK((pair.device == 0 && pair.peer == 1 && pair.severity == Severity::warning));
+}
+
+TEST_CASE("a swapped card is said, and a moved one or another host's is not") {
+  const Report earlier = node_report("a");
+  const auto ids = [&earlier](const Report& later) {
+    return finding_ids(compare_reports(earlier, later, kUsualTolerance));
+  };
+  Report later = earlier;
+  std::swap(later.devices[0].uuid, later.devices[1].uuid);
+  CHECK(ids(later).empty());
+  CHECK(ids(node_report("b")).empty());
+  later = earlier;
+  later.devices[1].uuid = "GPU-new";
+  const Report changes = compare_reports(earlier, later, kUsualTolerance);
+  CHECK(finding(changes, "device-swapped").evidence ==
+        Strings{"it was H100, GPU-a-1", "it is H100, GPU-new"});
+  CHECK(result(changes, "compare.uuid", 1).status == Status::warn);
+  CHECK(unmet_expectations({.baseline = earlier}, later).at(0).severity == Severity::info);
+  later.devices[1].name = "A100";
+  CHECK(ids(later) == Strings{"device-swapped", "device-missing"});
 }
 
 TEST_CASE("a real report reads the same in every form") {

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+
+#include "commands/compare/report_parser.hpp"
+
+namespace gpuinfo {
+
+constexpr size_t kLargestReport = size_t{64} << 20;
+constexpr const char* kCompressedProblem = "it is compressed; unpack it, or pipe it in with zcat";
+
+using ReportVisitor = std::function<void(SavedReport&)>;
+
+/// What lay beside the reports.
+struct PassedOver {
+  Strings files;
+  size_t lines = 0;
+  std::string first_line;                    ///< With its place.
+  std::map<std::string, std::string> hosts;  ///< Those that such a line is from or about, with it.
+};
+
+/// Cuts a stream of JSON documents apart, so that one bad report does not cost the others. Lines
+/// may have a launcher's labels, in any order, and lines of other text may lie between them.
+class ReportSplitter {
+ public:
+  ReportSplitter(std::string origin, ReportVisitor visit, ReportParts parts = ReportParts::all)
+      : origin_(std::move(origin)), visit_(std::move(visit)), parts_(parts) {}
+
+  /// False once the rest is not worth reading.
+  bool feed(std::string_view bytes);
+  void finish();
+
+  const PassedOver& passed_over() const { return passed_; }
+
+ private:
+  /// A report as far as it has come.
+  struct Document {
+    std::string label, text;
+    size_t first_line = 1;
+    int depth = 0;
+    bool in_string = false, escaped = false;
+
+    /// How many bytes of this part of a line are its own, up to its end or too deep a nesting.
+    size_t follow(std::string_view bytes);
+  };
+
+  bool start_line();
+  bool pass_over(std::string_view line, std::string_view label);
+  bool take(std::string_view bytes);
+  void end_line();
+  void emit(Document& document, const std::string& problem);
+  void report_silent_labels();
+
+  std::string origin_;
+  ReportVisitor visit_;
+  ReportParts parts_;
+  std::map<std::string, Document> open_;  ///< By label.
+  std::string head_;                      ///< The start of a line, until its kind is known.
+  bool in_head_ = true;
+  Document* current_ = nullptr;  ///< Where the rest of the line goes; null if it is passed over.
+  size_t line_ = 1, emitted_ = 0, held_bytes_ = 0, passed_bytes_ = 0;
+  bool refusing_ = false;  ///< Text since the last report has been refused already.
+  std::set<std::string> labels_with_reports_, failed_labels_;
+  std::map<std::string, std::string> last_lines_;  ///< Of other text, by label.
+  PassedOver passed_;
+};
+
+}  // namespace gpuinfo

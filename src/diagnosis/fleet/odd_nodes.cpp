@@ -1,0 +1,107 @@
+#include "diagnosis/fleet/odd_nodes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "base/host_list.hpp"
+
+namespace gpuinfo {
+namespace {
+
+using NodeNames = std::set<std::string_view>;
+
+/// Of each node, the latest report that tells how many GPUs it has. One with tests comes first.
+std::map<std::string_view, const NodeRecord*> latest_gpu_counts(const FleetRecords& records) {
+  const auto rank = [](const NodeRecord& node) {
+    return std::tuple(node.tested, node.started_seconds, -*node.gpus);
+  };
+  std::map<std::string_view, const NodeRecord*> latest;
+  for (const NodeRecord& node : records.nodes) {
+    if (node.stale || !node.gpus) continue;
+    if (const NodeRecord*& kept = latest[node.name]; !kept || rank(node) > rank(*kept))
+      kept = &node;
+  }
+  return latest;
+}
+
+NodeFinding too_few_gpus(std::string_view host, int count, const std::string& evidence) {
+  return {{.id = FindingId::odd_gpu_count,
+           .summary = fmt::format("{} has {}", host, count_of(count, "GPU")),
+           .evidence = {evidence},
+           .fix = "If it was built that way, compare it apart from the others. If not, find the "
+                  "cause on that node with:\ngpuinfo doctor",
+           .host = std::string(host)},
+          std::string(finding_kind(FindingId::odd_gpu_count).name),
+          NodeState::failed};
+}
+
+}  // namespace
+
+std::vector<NodeFinding> odd_driver_findings(const FleetRecords& records) {
+  std::map<std::string_view, std::map<std::string_view, NodeNames>> by_model;
+  for (const DeviceRecord& device : records.devices) {
+    if (!device.node->stale && !device.driver.empty())
+      by_model[device.model][device.driver].insert(device.node->name);
+  }
+  std::vector<NodeFinding> findings;
+  for (const auto& [model, versions] : by_model) {
+    // Of equally common ones, the greatest.
+    const std::string_view usual = std::ranges::max_element(versions, {}, [](const auto& one) {
+                                     return std::pair(one.second.size(), one.first);
+                                   })->first;
+    for (const auto& [version, hosts] : versions) {
+      if (version == usual) continue;
+      for (const std::string_view host : hosts)
+        findings.push_back(
+            {{.id = FindingId::odd_driver,
+              .summary = fmt::format("{} runs driver {}", host, version),
+              .evidence = {fmt::format("most nodes with {} run {}", model, usual)},
+              .fix = "Unless that is meant, install the driver that the others have.",
+              .host = std::string(host)},
+             fmt::format("odd-driver ({})", version),
+             NodeState::warned});
+    }
+  }
+  return findings;
+}
+
+std::vector<NodeFinding> odd_count_findings(const FleetRecords& records, std::vector<Note>& notes) {
+  std::map<std::string_view, std::map<int, NodeNames>> by_model;
+  Strings bare;
+  for (const auto& [name, node] : latest_gpu_counts(records)) {
+    if (*node->gpus > 0) by_model[node->model][*node->gpus].insert(name);
+    // One without tests is already named for that.
+    if (*node->gpus == 0 && node->tested) bare.emplace_back(name);
+  }
+  std::vector<NodeFinding> findings;
+  for (const auto& [model, counts] : by_model) {
+    const int most = counts.rbegin()->first;
+    const size_t with_most = counts.rbegin()->second.size();
+    const std::string evidence = fmt::format("{} {} {} {}", count_of(with_most, "other node"),
+                                             with_most == 1 ? "has" : "have", most, model);
+    for (const std::string& host : std::exchange(bare, {}))
+      findings.push_back(too_few_gpus(host, 0, evidence));
+    for (const auto& [count, hosts] : counts) {
+      if (count == most) continue;
+      // Servers are built with 1, 2, 4 or 8 GPUs, and seldom do several lose just half of theirs.
+      const bool built_so =
+          (std::has_single_bit(static_cast<unsigned>(count)) || most % count == 0) &&
+          (hosts.size() >= 3 || hosts.size() > with_most);
+      if (built_so) {
+        notes.push_back({fmt::format(
+            "{} with {} {} were taken for another kind of server, though {}: {}. To be sure of "
+            "the number, give check --expect-gpus.",
+            count_of(hosts.size(), "node"), count, model, evidence,
+            host_ranges({hosts.begin(), hosts.end()}))});
+        continue;
+      }
+      for (const std::string_view host : hosts)
+        findings.push_back(too_few_gpus(host, count, evidence));
+    }
+  }
+  return findings;
+}
+
+}  // namespace gpuinfo

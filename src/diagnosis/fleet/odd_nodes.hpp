@@ -1,0 +1,13 @@
+// Nodes whose driver or number of GPUs differs from that of others with the same model.
+#pragma once
+
+#include "diagnosis/fleet/records.hpp"
+
+namespace gpuinfo {
+
+std::vector<NodeFinding> odd_driver_findings(const FleetRecords& records);
+
+/// Adds a note where a smaller number is taken for another kind of server.
+std::vector<NodeFinding> odd_count_findings(const FleetRecords& records, std::vector<Note>& notes);
+
+}  // namespace gpuinfo

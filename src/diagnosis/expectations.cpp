@@ -86,6 +86,11 @@ class Judge {
     const Report changes = compare_reports(baseline, report_, tolerance);
     for (const Finding& finding : changes.findings) {
       if (finding.id == FindingId::node_failed) continue;
+      if (finding.id == FindingId::device_swapped) {
+        // A card that does as well as the one before it meets the baseline.
+        findings.emplace_back(finding).make_info();
+        continue;
+      }
       fail("to match the baseline, but " + finding.summary, join(finding.evidence, "; "),
            finding.device);
       findings.back().severity = finding.severity;
@@ -139,9 +144,43 @@ std::optional<std::string> unless(bool met, const std::string& found) {
   return met ? std::nullopt : std::optional(found);
 }
 
+/// The last size in a name such as "A100-SXM4-80GB MIG 1g.10gb".
+std::optional<uint64_t> size_in_name(const std::string& name) {
+  std::optional<uint64_t> bytes;
+  for (const std::string& word : split(replace_all(lowercase(name), " gb", "gb"), " -_.()+")) {
+    const auto number = parse_integer<uint32_t>(word.substr(0, word.find("gb")));
+    if (number && word.ends_with("gb")) bytes = *number * kGiB;
+  }
+  return bytes;
+}
+
+/// ECC and the driver keep up to a tenth of a card's memory: a T4 16GB shows 14.6 GiB. A MIG
+/// instance may lack a little more, but its name tells its size.
+bool is_sold_with(const Device& device, uint64_t bytes) {
+  const auto named = size_in_name(device.name);
+  const double share = !device.is_gpu() ? 1 : !named ? 0.9 : *named >= bytes ? 0.85 : 1;
+  return static_cast<double>(device.memory_bytes.value_or(0)) >= share * static_cast<double>(bytes);
+}
+
+void expect_memory(Judge& judge, uint64_t bytes, bool as_sold) {
+  const std::string exact = format_bytes(static_cast<double>(bytes)),
+                    sold = fmt::format("{:g}GB", static_cast<double>(bytes) / kGiB);
+  judge.on_each_device("at least " + (as_sold ? sold : exact) + " of memory",
+                       [&](const Device& device) -> std::optional<std::string> {
+                         if (!device.memory_bytes) return "its size is unknown";
+                         const bool sold_so = is_sold_with(device, bytes);
+                         return unless(
+                             as_sold ? sold_so : device.memory_bytes >= bytes,
+                             "it has " + format_bytes(static_cast<double>(*device.memory_bytes)) +
+                                 (sold_so ? "; for the size on its box, ask for " + sold : ""));
+                       });
+}
+
 }  // namespace
 
 Threshold parse_threshold(const std::string& text, bool is_minimum) {
+  if (text.find_first_of("<>") != std::string::npos)
+    throw UsageError("'" + text + "' needs a plain =, because the option says which way");
   const size_t equals = text.find('='), dot = text.rfind('.', equals);
   if (equals != std::string::npos && dot != std::string::npos && dot > 0) {
     const std::string metric(trim(text.substr(dot + 1, equals - dot - 1)));
@@ -179,16 +218,8 @@ std::vector<Finding> unmet_expectations(const Expectations& expectations, const 
       return unless(device.find_api(api) != nullptr, "it does not; see gpuinfo doctor");
     });
   }
-  if (const auto bytes = expectations.min_memory_bytes) {
-    judge.on_each_device(
-        "at least " + format_bytes(static_cast<double>(*bytes)) + " of memory",
-        [bytes](const Device& device) {
-          return unless(device.memory_bytes >= bytes,
-                        device.memory_bytes
-                            ? "it has " + format_bytes(static_cast<double>(*device.memory_bytes))
-                            : "its size is unknown");
-        });
-  }
+  if (const auto bytes = expectations.min_memory_bytes)
+    expect_memory(judge, *bytes, expectations.min_memory_as_sold);
   const auto at_least = [&judge](const char* what, const std::optional<std::string>& version,
                                  auto version_of) {
     if (!version) return;

@@ -22,6 +22,7 @@ struct Expectations {
   std::optional<std::string> name, min_driver, min_cuda, min_capability;
   std::vector<Api> apis;
   std::optional<uint64_t> min_memory_bytes;
+  bool min_memory_as_sold = false;  ///< It is the size on the box, of which a driver shows less.
   std::vector<Threshold> thresholds;
   std::optional<Report> baseline;
   double tolerance = kUsualTolerance;

@@ -1,4 +1,5 @@
 #include "base/units.hpp"
+#include "diagnosis/threshold_keys.hpp"
 #include "host/files.hpp"
 #include "support/machine.hpp"
 
@@ -90,9 +91,94 @@ TEST_CASE("a threshold on what was not measured names what was") {
     return finding(report, "expectation-failed").evidence.at(0);
   };
   CHECK(evidence("stress.fp32.errors=0").ends_with("this run has only check.passive"));
-  CHECK(contains(evidence("check.passive.temperature=80"), "temperature_celsius"));
+  CHECK(contains(evidence("check.passive.junction_temperature_celsius=80"),
+                 "has only corrected_errors"));
   machine.add_nvidia("gpus=1", "", "sensors=3");
   CHECK(evidence("check.passive.temperature_celsius=80").ends_with("does not report it"));
+}
+
+TEST_CASE("a mistyped threshold is refused before any work") {
+  const Machine machine;
+  machine.add_nvidia("gpus=1");
+  for (const auto& [option, answer] : std::map<std::string, std::string>{
+           {"--max check.passive.temperature=80", "did you mean temperature_celsius?"},
+           {"--min stress.memroy.bytes_per_second=1G", "did you mean stress.memory?"},
+           {"--min bandwidth.host_to_device.pined.bytes_per_second=1G", "device.pinned?"},
+           {"--min stress.fp32.pinned.errors=0", "is no test's key"},
+           {"--min stress.fp32=1G", "lacks a metric; it has operations_per_second"},
+           {"--min stress.fp32.bytes_per_second=1G", "has no metric 'bytes_per_second'"},
+           {"--min compute.fp32.operations_per_second=1G", "no level of check runs"},
+           {"--min 'stress.memory.bytes_per_second>=1M'", "needs a plain ="},
+           {"--expect-name ''", "any name would match"}}) {
+    const Run run = machine.gpuinfo("check " + option);
+    INFO(option);
+    CHECK(run.code == 2);
+    CHECK(run.out.empty());
+    CHECK(contains(words_of(run), answer));
+  }
+}
+
+TEST_CASE("the help and the manual of check list every key and metric of a threshold") {
+  const Machine machine;
+  const std::string help = words_of(machine.gpuinfo("check --help"));
+  const std::string manual = replace_all(
+      machine.shell("gpuinfo --internal-manual . && cat gpuinfo-check.1").out, "\\-", "-");
+  const Strings keys = split(machine.gpuinfo("--internal-complete check --min ''").out, "=\n");
+  CHECK(keys.size() > 100);
+  for (const std::string& key : keys) {
+    const Threshold threshold = parse_threshold(key + "=1", true);
+    REQUIRE_NOTHROW(require_known_metric(threshold));
+    for (const std::string& text : {help, manual})
+      REQUIRE((contains(text, threshold.key) && contains(text, threshold.metric)));
+  }
+}
+
+TEST_CASE("a card has the memory on its box, and no more") {
+  struct Card {
+    const char* name;
+    double shown_gib;
+    uint64_t box, next;
+  };
+  for (const Card& card : {Card{"NVIDIA H100 80GB HBM3", 79.1, 80, 81},
+                           {"NVIDIA H200", 139.8, 141, 180},
+                           {"NVIDIA L40S", 44.4, 48, 64},
+                           {"Tesla T4", 14.56, 16, 20},
+                           {"NVIDIA GH200 480GB", 94.5, 96, 144},
+                           {"NVIDIA H200 MIG 1g.18gb", 16, 18, 20},
+                           {"NVIDIA A100-SXM4-80GB MIG 3g.40gb", 39.25, 40, 42}}) {
+    const Report report{
+        .devices = {{.name = card.name,
+                     .type = DeviceType::gpu,
+                     .memory_bytes = static_cast<uint64_t>(card.shown_gib * kGiB)}}};
+    const auto unmet = [&report](uint64_t size, bool as_sold) {
+      return unmet_expectations({.min_memory_bytes = size * kGiB, .min_memory_as_sold = as_sold},
+                                report);
+    };
+    INFO(card.name);
+    CHECK(unmet(card.box, true).empty());
+    CHECK(unmet(card.next, true).size() == 1);
+    CHECK(contains(unmet(card.box, false).at(0).evidence.at(0), "for the size on its box"));
+  }
+  const Machine machine;
+  machine.add_nvidia("gpus=1", "memory=85045870592");
+  machine.report("check --level passive --min-memory 80GB");
+  machine.report("check --level passive --min-memory 80GiB", 1);
+}
+
+TEST_CASE("a snapshot whose findings have no host still opens") {
+  Machine machine;
+  machine.add_wrapped_pocl("at=read do=flip");
+  const Report live = machine.report("check -d cpu --save-snapshot s.json", 1);
+  Json saved = Json::parse(replace_all(machine.read("s.json"), "\"vbios\": null,", ""));
+  REQUIRE(saved["tests"]["findings"].at(0).contains("host"));
+  for (Json& one : saved["tests"]["findings"]) one.erase("host");
+  machine.write("damaged.json", dump(saved));
+  CHECK(machine.gpuinfo("check --from-snapshot damaged.json").code == 2);
+  for (const int version : {1, 2, 3}) {
+    saved["snapshot_version"] = version;
+    machine.write("old.json", dump(saved));
+    CHECK(finding_ids(machine.report("check --from-snapshot old.json", 1)) == finding_ids(live));
+  }
 }
 
 TEST_CASE("a baseline notices a lost GPU") {

@@ -4,6 +4,7 @@
 #include "commands/command.hpp"
 #include "commands/compare/report_reader.hpp"
 #include "commands/snapshot_options.hpp"
+#include "diagnosis/threshold_keys.hpp"
 #include "report/finding_catalog.hpp"
 
 namespace gpuinfo {
@@ -23,15 +24,21 @@ void add_expectations(CLI::App& command, Expectations& expect) {
   add_parsed(command, "--expect-gpus", "N", "Exactly this many usable GPUs",
              [&](const std::string& text) { expect.gpus = parse_count(text, 0, 4096); });
   add_parsed(command, "--expect-name", "TEXT", "Every device has this in its name",
-             [&](const std::string& text) { expect.name = text; });
+             [&](const std::string& text) {
+               if (trim(text).empty()) throw UsageError("it is empty, so any name would match");
+               expect.name = text;
+             });
   add_repeated(command, "--expect-api", "cuda|opencl", "This API reaches every device",
                [&](const std::string& text) { expect.apis.push_back(parse_choice<Api>(text)); });
-  add_parsed(command, "--min-memory", "SIZE", "Every device has this much memory",
-             [&](const std::string& text) {
-               expect.min_memory_bytes = parse_size(text).bytes;
-               if (expect.min_memory_bytes < kMiB)
-                 throw UsageError("'" + text + "' is not an amount of memory such as 16G");
-             });
+  add_parsed(
+      command, "--min-memory", "SIZE",
+      "Every device has this much memory. 80GB is the size on the box, and 80GiB or 80G is exact",
+      [&](const std::string& text) {
+        expect.min_memory_bytes = parse_size(text).bytes;
+        expect.min_memory_as_sold = lowercase(trim(text)).ends_with("gb");
+        if (expect.min_memory_bytes < kMiB)
+          throw UsageError("'" + text + "' is not an amount of memory such as 16G");
+      });
   command.add_flag("--expect-idle", expect.idle,
                    "No process computes on a GPU, or has left memory behind on it");
   add_parsed(command, "--min-free", "SIZE", "Every GPU has this much memory free, or this share",
@@ -50,12 +57,17 @@ void add_expectations(CLI::App& command, Expectations& expect) {
       [&](const std::string& text) { expect.min_capability = parse_major_minor(text, "8.0"); });
   command.add_flag("--expect-stock", expect.stock,
                    "No GPU has a lowered power limit or clocks, or ECC switched off");
-  add_repeated(
-      command, "--min", "KEY.METRIC=VALUE", "A metric is at least this on every device",
-      [&](const std::string& text) { expect.thresholds.push_back(parse_threshold(text, true)); });
-  add_repeated(
-      command, "--max", "KEY.METRIC=VALUE", "A metric is at most this on every device",
-      [&](const std::string& text) { expect.thresholds.push_back(parse_threshold(text, false)); });
+  const auto take_threshold = [&expect](bool is_minimum) {
+    return [&expect, is_minimum](const std::string& text) {
+      require_known_metric(expect.thresholds.emplace_back(parse_threshold(text, is_minimum)));
+    };
+  };
+  add_repeated(command, "--min", "KEY.METRIC=VALUE",
+               "A metric is at least this on every device. The keys and metrics are under --max",
+               take_threshold(true));
+  add_repeated(command, "--max", "KEY.METRIC=VALUE",
+               "A metric is at most this on every device. " + describe_threshold_keys(),
+               take_threshold(false));
   add_parsed(command, "--baseline", "FILE", "No device is gone or slower than in this report",
              [&](const std::string& path) {
                expect.baseline = read_one_report(path);

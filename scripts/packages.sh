@@ -5,7 +5,7 @@ build_packages=(cmake make g++ clang libcli11-dev libfmt-dev nlohmann-json3-dev 
   libtomlplusplus-dev libutfcpp-dev libutf8proc-dev)
 run_packages=(ocl-icd-libopencl1 pocl-opencl-icd)
 test_packages=(catch2 libvalijson-dev clinfo oclgrind mesa-opencl-icd mandoc zsh fish tmux procps
-  python3-junitparser python3-numpy libclang-rt-dev zstd)
+  python3-junitparser python3-numpy cmark-gfm libclang-rt-dev zstd)
 lint_packages=(clang-format clang-tidy shellcheck mypy)
 
 # Installs those of the named Debian packages that are missing. Elsewhere it only names them.

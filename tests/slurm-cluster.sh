@@ -106,7 +106,7 @@ cp "$build/tests/fakes/wrapping_icd.so" faulty.so
 printf 'at=read\ndo=flip\n' >faulty.so.conf
 echo "$work/faulty.so" >node2/vendors/pocl.icd
 GPUINFO=$work/gpuinfo salloc --quiet --nodes 3 "$hooks/slurm-fleet-check.sh" -d cpu >fleet.txt || true
-[[ $(grep '^error' fleet.txt) == 'error: node2 failed [node-failed]' ]] || fail "$(cat fleet.txt)"
+[[ $(grep '^error' fleet.txt) == 'error: node2 failed with wrong-result'* ]] || fail "$(cat fleet.txt)"
 echo '--level quick -d cpu' >health-check.on
 expect_drained node2 wrong-result
 cp node1/vendors/pocl.icd node2/vendors

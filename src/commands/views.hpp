@@ -18,5 +18,6 @@ CommandView kernel_view();
 CommandView maps_view();
 CommandView bench_view();
 CommandView check_view();
+CommandView compare_view();
 
 }  // namespace gpuinfo

@@ -56,6 +56,7 @@ class Judgement {
         report_(report_of_platforms(snapshot)) {}
 
   Report run() {
+    report_.host = snapshot_.host;
     add_devices();
     add_hardware();
     whole_stack() ? add_causes() : add_driver_failures();

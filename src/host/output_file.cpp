@@ -4,18 +4,13 @@
 #include <sys/stat.h>
 
 #include <cstring>
-#include <filesystem>
 
 #include "base/errors.hpp"
-#include "host/descriptor.hpp"
+#include "host/draft_file.hpp"
 #include "host/files.hpp"
 
 namespace gpuinfo {
 namespace {
-
-[[noreturn]] void cannot_write(const std::string& path, int error) {
-  throw UsageError("cannot write '" + path + "': " + describe_write_error(error));
-}
 
 /// /dev/stdout may lead to a regular file that the shell holds open; replacing it would lose text.
 bool is_stream(const std::string& path) {
@@ -23,35 +18,6 @@ bool is_stream(const std::string& path) {
   if (path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/"))
     return true;
   return stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode);
-}
-
-/// Where a link leads, even if nothing is there yet.
-std::string link_target(const std::string& path) {
-  std::filesystem::path target = path;
-  std::error_code error;
-  for (int hops = 0; std::filesystem::is_symlink(target, error); ++hops) {
-    if (hops == 40) cannot_write(path, ELOOP);
-    target = target.parent_path() / std::filesystem::read_symlink(target, error);
-  }
-  return target;
-}
-
-/// A hidden file beside the target, removed unless it takes the target's place.
-struct Draft {
-  explicit Draft(const std::string& target)
-      : path(parent_folder(target) + "/.gpuinfo-XXXXXX"), file(mkostemp(path.data(), O_CLOEXEC)) {}
-  Draft(const Draft&) = delete;
-  ~Draft() { unlink(path.c_str()); }
-
-  std::string path;
-  Descriptor file;
-};
-
-mode_t mode_for(const std::string& target) {
-  if (struct stat status{}; stat(target.c_str(), &status) == 0) return status.st_mode & 0777;
-  const mode_t mask = umask(0);
-  umask(mask);
-  return 0666 & ~mask;
 }
 
 /// Whether a file that cannot be replaced for this reason may still be written: it is a mount of
@@ -66,21 +32,15 @@ bool can_only_be_overwritten(const std::string& target, int error) {
 bool overwrite(const std::string& target, std::string_view text) {
   const auto size = static_cast<off_t>(text.size());
   Descriptor file(open(target.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
-  if (!file) return false;
-  if (fallocate(file.get(), FALLOC_FL_KEEP_SIZE, 0, size) != 0 &&
-      (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
-    return false;
+  if (!file || !reserve_space(file.get(), text.size())) return false;
   return write_all(file.get(), text) && ftruncate(file.get(), size) == 0 &&
          fsync(file.get()) == 0 && file.close();
 }
 
 /// Returns 0, or the reason that it failed.
 int replace_file(const std::string& target, std::string_view text) {
-  Draft draft(target);
-  if (draft.file) fchmod(draft.file.get(), mode_for(target));
-  const bool replaced = draft.file && write_all(draft.file.get(), text) &&
-                        fsync(draft.file.get()) == 0 && draft.file.close() &&
-                        rename(draft.path.c_str(), target.c_str()) == 0;
+  DraftFile draft(target);
+  const bool replaced = draft && write_all(draft.descriptor(), text) && draft.commit();
   return replaced ? 0 : errno;
 }
 
@@ -90,6 +50,10 @@ std::string describe_write_error(int error) {
   return error == EINTR ? "nothing read it in time" : std::strerror(error);
 }
 
+void cannot_write(const std::string& path, int error) {
+  throw UsageError("cannot write '" + path + "': " + describe_write_error(error));
+}
+
 void check_writable(const std::string& path) {
   if (path == "-") throw UsageError("'-' is stdout only for --output; name a file, or /dev/stdout");
   if (path.empty()) cannot_write(path, ENOENT);
@@ -97,10 +61,19 @@ void check_writable(const std::string& path) {
   if (access(path.c_str(), W_OK) != 0 && (errno != ENOENT || is_stream(path)))
     cannot_write(path, errno);
   if (is_stream(path)) return;
-  const std::string target = link_target(path);
-  const Draft draft(target);
-  if (const int error = errno; !draft.file && !can_only_be_overwritten(target, error))
+  const DraftFile draft(path);
+  if (const int error = errno; !draft && !can_only_be_overwritten(path, error))
     cannot_write(path, error);
+}
+
+void check_replaceable(const std::string& path) {
+  constexpr uint64_t kMountRoot = 0x2000;  // STATX_ATTR_MOUNT_ROOT, which older headers lack.
+  if (path == "-" || is_stream(path)) throw UsageError("'" + path + "' is not a regular file");
+  check_writable(path);
+  if (struct statx status{}; statx(AT_FDCWD, path.c_str(), 0, 0, &status) == 0 &&
+                             (status.stx_attributes & kMountRoot) != 0)
+    throw UsageError("'" + path +
+                     "' is a mount of its own, so it cannot be replaced; mount its folder");
 }
 
 void save_file(const std::string& path, std::string_view text) {
@@ -110,11 +83,10 @@ void save_file(const std::string& path, std::string_view text) {
       cannot_write(path, errno);
     return;
   }
-  const std::string target = link_target(path);
-  const int error = replace_file(target, text);
+  const int error = replace_file(path, text);
   if (error == 0) return;
-  if (!can_only_be_overwritten(target, error)) cannot_write(path, error);
-  if (!overwrite(target, text)) cannot_write(path, errno);
+  if (!can_only_be_overwritten(path, error)) cannot_write(path, error);
+  if (!overwrite(path, text)) cannot_write(path, errno);
 }
 
 }  // namespace gpuinfo

@@ -211,8 +211,11 @@ void describe(PhysicalDevice& known, const Snapshot& snapshot) {
     device.apis.push_back(std::move(entry));
   }
   device.serial = first_known(known, &ApiDevice::serial);
+  device.vbios = first_known(known, &ApiDevice::vbios);
+  device.ecc_enabled = known.sensors.settings.ecc;
   if (const SysfsGpu* files = sysfs_of(known, snapshot)) {
     if (!device.serial) device.serial = files->serial;
+    if (!device.vbios) device.vbios = files->firmware;
     add_sysfs_properties(known, *files, snapshot.system);
   }
 }

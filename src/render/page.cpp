@@ -2,26 +2,17 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+
 namespace gpuinfo {
 namespace {
-
-size_t cells_of(char32_t code) {
-  const auto within = [code](char32_t first, char32_t last) {
-    return code >= first && code <= last;
-  };
-  if (within(0x300, 0x36F) || within(0x200B, 0x200F) || within(0xFE00, 0xFE0F)) return 0;
-  const bool wide = within(0x1100, 0x115F) || within(0x2E80, 0xA4CF) || within(0xAC00, 0xD7A3) ||
-                    within(0xF900, 0xFAFF) || within(0xFF00, 0xFF60) || within(0x1F300, 0x1FAFF) ||
-                    within(0x20000, 0x3FFFD);
-  return wide ? 2 : 1;
-}
 
 /// How many bytes of `text` fit in `width` cells; at least one character.
 size_t bytes_that_fit(std::string_view text, size_t width) {
   std::string_view rest = text;
   for (size_t used = 0; !rest.empty();) {
     std::string_view next = rest;
-    used += cells_of(take_code_point(next));
+    used += code_point_width(take_code_point(next));
     if (used > width && rest.size() < text.size()) break;
     rest = next;
   }
@@ -32,7 +23,7 @@ size_t bytes_that_fit(std::string_view text, size_t width) {
 
 size_t display_width(std::string_view text) {
   size_t width = 0;
-  while (!text.empty()) width += cells_of(take_code_point(text));
+  while (!text.empty()) width += code_point_width(take_code_point(text));
   return width;
 }
 

@@ -126,6 +126,12 @@ const Metric* find_metric(std::string_view name) {
       {"device_constant_arguments"},
       // Comparisons.
       {"reports"},
+      {"nodes"},
+      {"nodes_good"},
+      {"nodes_warned"},
+      {"nodes_failed"},
+      {"nodes_untested"},
+      {"nodes_silent"},
       {"devices_compared"},
       {"metrics_compared"},
       {"metrics_not_repeated"},

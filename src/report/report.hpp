@@ -97,6 +97,7 @@ struct Device {
   std::optional<DeviceUsage> usage;
   std::optional<Placement> placement;
   std::optional<std::string> vbios;
+  std::optional<bool> ecc_enabled;
   std::optional<PcieLink> best_link;  ///< The most that the card and its path allow.
   Json unknown_fields;                ///< See Report.
 

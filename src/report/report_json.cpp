@@ -43,7 +43,7 @@ void write_members(Json& json, const Json& members) {
 #define GPUINFO_DEVICE_FIELDS                                                                 \
   name, vendor, type, uuid, pci_address, memory_bytes, memory_used_bytes, memory_free_bytes,  \
       utilization_ratio, temperature_celsius, power_watts, power_limit_watts, parent, serial, \
-      compute_capability, cuda_version, vbios, best_link, apis, processes
+      compute_capability, cuda_version, vbios, ecc_enabled, best_link, apis, processes
 #define GPUINFO_RESULT_FIELDS \
   test, key, device, peer, api, status, reason, parameters, metrics, details
 #define GPUINFO_FINDING_FIELDS \

@@ -20,8 +20,7 @@ constexpr TestFamily kMedianTests{
                  kSamplesColumn}},
     .metrics =
         "kernel_seconds pixels_per_second bytes_per_second peak_bytes_per_second "
-        "of_peak_ratio pixels_checked pixels_checked_on_host spread_ratio samples errors",
-    .has_thresholds = true};
+        "of_peak_ratio pixels_checked pixels_checked_on_host spread_ratio samples errors"};
 constexpr TestFamily kOverlapTests{
     .name = "overlap",
     .title = "Overlap",
@@ -32,8 +31,7 @@ constexpr TestFamily kOverlapTests{
                  kSamplesColumn}},
     .metrics =
         "wall_seconds floor_seconds over_floor_ratio copies_alone_seconds "
-        "kernels_alone_seconds pixels_checked spread_ratio samples errors",
-    .has_thresholds = true};
+        "kernels_alone_seconds pixels_checked spread_ratio samples errors"};
 constexpr TestFamily kBandwidthTests{
     .name = "bandwidth",
     .title = "Bandwidth",
@@ -53,14 +51,12 @@ constexpr TestFamily kComputeTests{
                  kSamplesColumn}},
     .metrics =
         "operations_per_second peak_operations_per_second of_peak_ratio clock_hertz "
-        "operations_checked spread_ratio samples errors",
-    .has_thresholds = true};
+        "operations_checked spread_ratio samples errors"};
 constexpr TestFamily kLatencyTests{
     .name = "latency",
     .title = "Latency",
     .columns = {{{"Time", "median_seconds"}, kSpreadColumn, kSamplesColumn}},
-    .metrics = "median_seconds spread_ratio samples errors",
-    .has_thresholds = true};
+    .metrics = "median_seconds spread_ratio samples errors"};
 constexpr TestFamily kPeerTests{.name = "peer",
                                 .title = "Between devices",
                                 .metrics =
@@ -298,7 +294,8 @@ constexpr TestDescriptor kTestDescriptors[] = {
     {.test = "stress.handoff", .family = &kStressTests},
     {.test = "compare",
      .family = &kCompareTests,
-     .metrics = "reports devices_compared metrics_compared metrics_not_repeated changes",
+     .metrics = "reports devices_compared metrics_compared metrics_not_repeated changes nodes "
+                "nodes_good nodes_warned nodes_failed nodes_untested nodes_silent",
      .hidden = true},
     {.test = "compare.change", .family = &kCompareTests},
     {.test = "compare.group",

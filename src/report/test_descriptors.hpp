@@ -22,7 +22,7 @@ struct TestFamily {
   std::string_view title;
   std::array<MetricColumn, 7> columns{};
   std::string_view metrics;     ///< Those that any of them may report, between spaces.
-  bool has_thresholds = false;  ///< --min and --max are meant for them.
+  bool has_thresholds = false;  ///< `check` runs them, so --min and --max take them.
 };
 
 /// What the hardware allows for a test's main rate.

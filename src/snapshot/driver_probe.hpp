@@ -33,7 +33,7 @@ struct ApiDevice {
   int ordinal = 0;
   std::optional<int> instance;  ///< Which MIG instance of NVML's GPU `ordinal`.
   uint64_t handle = 0;
-  std::optional<std::string> name, vendor, uuid, pci_address, driver_version, serial;
+  std::optional<std::string> name, vendor, uuid, pci_address, driver_version, serial, vbios;
   bool lacks_pci_domain = false;  ///< AMD's extension has none, so the address says 0000.
   DeviceType type = DeviceType::gpu;
   std::optional<uint64_t> memory_bytes;
@@ -47,8 +47,8 @@ struct ApiDevice {
   std::optional<std::vector<int>> peers;  ///< The ordinals whose memory CUDA lets it reach.
   Properties properties;
   GPUINFO_JSON(ApiDevice, api, platform, ordinal, instance, handle, name, vendor, uuid, pci_address,
-               driver_version, serial, lacks_pci_domain, type, memory_bytes, compute_capability,
-               mig_enabled, watchdog, sensors, peaks, failure, peers)
+               driver_version, serial, vbios, lacks_pci_domain, type, memory_bytes,
+               compute_capability, mig_enabled, watchdog, sensors, peaks, failure, peers)
 
   /// "cuda:0", "opencl:1:0", "nvml:0" or, for a MIG instance, "nvml:0:2".
   std::string id() const;

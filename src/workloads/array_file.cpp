@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include "base/units.hpp"
-#include "host/draft_file.hpp"
+#include "host/output_file.hpp"
 #include "workloads/host_data.hpp"
 
 namespace gpuinfo {
@@ -125,7 +125,7 @@ ArrayWriter::ArrayWriter(const NpyFile& like, const Volume& volume, const std::s
       name_(std::move(name)),
       header_(like.header_in_c_order()),
       file_(open(path.c_str(), O_WRONLY | O_CLOEXEC)) {
-  if (!file_) cannot_write_file(name_, errno);
+  if (!file_) cannot_write(name_, errno);
   write_at(0, std::as_bytes(std::span(header_)));
 }
 
@@ -147,7 +147,7 @@ void ArrayWriter::write(uint64_t first_row, std::span<std::byte> from) const {
 void ArrayWriter::write_at(uint64_t offset, std::span<const std::byte> bytes) const {
   while (!bytes.empty()) {
     const ssize_t put = pwrite(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    if (put <= 0) cannot_write_file(name_, errno);
+    if (put <= 0) cannot_write(name_, errno);
     bytes = bytes.subspan(put);
     offset += put;
   }

@@ -1,10 +1,7 @@
 #include "commands/bench/run.hpp"
 
-#include <filesystem>
-
 #include "commands/bench/timeline.hpp"
 #include "commands/command.hpp"
-#include "host/files.hpp"
 #include "host/output_file.hpp"
 
 namespace gpuinfo {
@@ -36,9 +33,7 @@ void add_volume_options(CLI::App& command, const std::shared_ptr<BenchOptions>& 
 void add_save_option(CLI::App& command, const std::shared_ptr<BenchOptions>& options) {
   add_parsed(command, "--save", "FILE", "Save the filtered array as .npy, once it is verified",
              [options](const std::string& path) {
-               if (path == "-" || (path_exists(path) && !std::filesystem::is_regular_file(path)))
-                 throw UsageError("'" + path + "' is not a regular file");
-               check_writable(path);
+               check_replaceable(path);
                options->save = {path};
              })
       ->needs("--input");

@@ -8,6 +8,7 @@
 #include "diagnosis/peak_rates.hpp"
 #include "harness/test_dispatcher.hpp"
 #include "host/draft_file.hpp"
+#include "host/output_file.hpp"
 #include "host/temporary_folder.hpp"
 
 namespace gpuinfo {
@@ -43,7 +44,7 @@ void filter_and_save(TestRun& run, BenchOptions options, DraftFile& draft) {
     if (!options.draft || run.results.incomplete || added.size() != 1 ||
         added.front().status != Status::pass)
       continue;
-    draft.commit();
+    if (!draft.commit()) cannot_write(path, errno);
     options.draft.reset();
     added.front().details["saved_as"] = path;
     run.results.notes.push_back(
@@ -108,9 +109,11 @@ void run_benchmarks(const Snapshot& snapshot, const std::vector<Target>& targets
 
 Report bench(const RunOptions& request, const BenchOptions& options) {
   std::optional<DraftFile> draft;
-  if (options.save)
-    draft.emplace(options.save->bytes)
-        .reserve(options.input->header_in_c_order().size() + options.input->data_bytes);
+  if (options.save &&
+      (!draft.emplace(options.save->bytes) ||
+       !reserve_space(draft->descriptor(),
+                      options.input->header_in_c_order().size() + options.input->data_bytes)))
+    cannot_write(options.save->bytes, errno);
   TestRun run(request.supervision, request.selection.with(Selection::Cpus::if_no_gpu), {"bench"});
   for (const PhysicalDevice& known : run.snapshot.devices) {
     if (known.sensors.compute_processes.value > 0)

@@ -26,6 +26,7 @@ void identify(Gpu& gpu, ApiDevice& seen) {
       seen.pci_address = pci_address(pci->domain, pci->bus, pci->device, 0);
     seen.mig_enabled = gpu.one_of<2>(driver.nvmlDeviceGetMigMode, 0).value_or(0) != 0;
     seen.serial = gpu.text(driver.nvmlDeviceGetSerial);
+    seen.vbios = gpu.text(driver.nvmlDeviceGetVbiosVersion);
   }
   seen.failure = gpu.lost;
 }

@@ -25,9 +25,10 @@ void add_shared_options(CLI::App& app, Invocation& invocation, Delivery& deliver
   add_repeated(
       app, "-o,--output", "FILE",
       "Also save the report, in the format of the extension (.json, .html, .md, .csv, .xml, .prom, "
-      ".txt); - is stdout. May "
-      "be repeated",
+      ".txt); - is stdout. May be repeated",
       [&](const std::string& path) {
+        if (lowercase(path).ends_with(".npy"))
+          throw UsageError("it saves the report; bench median saves its array with --save");
         if (path != "-") delivery.files.push_back(path);  // Stdout gets the report anyway.
       },
       '\0');

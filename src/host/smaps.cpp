@@ -38,12 +38,20 @@ void read_detail(std::string_view key, std::string_view rest, Mapping& mapping) 
   }
 }
 
-/// The columns of pmap between the address and the name. Its plain form prints no heading.
+/// The columns of pmap between the address and the name.
 class PmapColumns {
  public:
   void read_heading(std::string_view rest) {
     names_ = split(lowercase(rest), " \t");
     std::erase(names_, "mapping");
+  }
+  /// Without a heading, as in its plain form and with -q, the first row shows the form.
+  void guess_from_row(std::string_view rest) {
+    const std::string_view size = take_word(rest), second = take_word(rest);
+    if (!names_.empty() || size.empty() || !all_digits(size.substr(0, size.find('K')))) return;
+    read_heading(size.ends_with('K')  ? "kbytes mode"
+                 : all_digits(second) ? "kbytes rss dirty mode"
+                                      : "kbytes mode offset device");
   }
   bool has(const char* name) const { return std::ranges::count(names_, name) > 0; }
 
@@ -95,7 +103,7 @@ class PmapColumns {
     return (device ? "/dev/" : "") + std::string(name);
   }
 
-  Strings names_ = {"kbytes", "mode"};
+  Strings names_;
 };
 
 /// pmap's rules and totals, and the line that names the process.
@@ -125,10 +133,9 @@ AddressSpace parse_smaps(std::string_view text) {
     text.remove_prefix(std::min(line.size() + 1, text.size()));
     const std::string_view first = take_word(line);
     if (is_pmap_frame(first, line)) continue;
+    if (first.size() >= 8 && parse_integer<uint64_t>(first, 16)) pmap.guess_from_row(line);
     if (first == "Address") {
       pmap.read_heading(line);
-      space.has_resident = pmap.has("rss");
-      space.has_flags = pmap.has("vmflags");
     } else if (first.ends_with(':') && !space.mappings.empty()) {
       if (first == "Rss:") space.has_resident = space.has_flags = true;
       read_detail(first, line, space.mappings.back());
@@ -139,6 +146,8 @@ AddressSpace parse_smaps(std::string_view text) {
       ++space.unreadable_lines;
     }
   }
+  space.has_resident |= pmap.has("rss");
+  space.has_flags |= pmap.has("vmflags");
   // The kernel lists the vsyscall page, but does not count it as the process's.
   std::erase_if(space.mappings,
                 [](const Mapping& mapping) { return mapping.start == 0xffffffffff600000; });

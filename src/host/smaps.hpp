@@ -27,7 +27,7 @@ struct AddressSpace {
   bool repeats_itself() const;
 };
 
-/// Reads the text of /proc/PID/smaps or /proc/PID/maps, or what pmap prints in any of its forms.
+/// Reads the text of /proc/PID/smaps or /proc/PID/maps, or what pmap prints.
 AddressSpace parse_smaps(std::string_view text);
 
 }  // namespace gpuinfo

@@ -150,6 +150,7 @@ TEST_CASE("an array or an output that will not do is refused before any work") {
       {"--input .", "not a regular file"},
       {"--input fine.npy --size 4x4", "excludes"},
       {"--save out.npy", "requires"},
+      {"--input fine.npy -o fine.npy", "--save"},
       {"--input fine.npy --save no/out.npy", "cannot write"},
       {"--input fine.npy --save /dev/null", "not a regular file"}};
   for (const auto& [arguments, cause] : causes) {

@@ -66,7 +66,7 @@ void fuzz_script(const std::string& text) {
 }
 
 void fuzz_struct(const std::string& text) {
-  if (!contains(text, "include")) expansion_probe(text, "fuzz.cl", {});
+  if (!contains(text, "include")) expansion_probes(text, "fuzz.cl", {});
   const Declarations declarations(text);
   declarations.parameters("f", 2);
   Result result;

@@ -17,6 +17,7 @@ kernel void scale(global const real* x, global real* y, real by, int shift) {
   y[i + shift] += by * x[i];
 })");
   machine.write("scale.cu", R"(typedef float real;
+struct Other { __device__ void scale(int, int, int, int) {} };
 __global__ void scale(const real* __restrict__ x, real* y, real by, int shift) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   y[i + shift] += by * x[i];
@@ -80,6 +81,35 @@ TEST_CASE("a number must fit its argument's type") {
     INFO(type.name() << " " << text);
     CHECK(bound_value(type, text) == expected);
   }
+}
+
+TEST_CASE("an array must have the items of a pointer to structs or vectors") {
+  const Machine machine;
+  const auto takes = [&](DataType type, uint64_t item_bytes, const std::string& descr,
+                         const std::string& shape) {
+    const KernelParameter pointer{"x", "", KernelParameter::Passing::buffer, "", type, item_bytes};
+    try {
+      return !bind_arguments("f", {pointer},
+                             {{machine.write("x.npy", npy_file(descr, shape, std::string(48, 0)))}})
+                  .empty();
+    } catch (const UsageError&) {
+      return false;
+    }
+  };
+  CHECK(takes({'V', 8}, 8, "[('a', '<f4'), ('b', '<f4')]", "(6,)"));
+  CHECK(takes({'V', 8}, 8, "'|u1'", "(48,)"));
+  CHECK_FALSE(takes({'V', 8}, 8, "'<f8'", "(6,)"));
+  CHECK(takes({'f', 4, 3}, 12, "'<f4'", "(4, 3)"));
+  CHECK(takes({'f', 4, 3}, 16, "'<f4'", "(3, 4)"));
+  CHECK_FALSE(takes({'f', 4, 3}, 16, "'<f4'", "(4, 3)"));
+}
+
+TEST_CASE("an overrun is seen even if it leaves ordinary values as they are") {
+  Machine machine;
+  machine.add_pocl();
+  machine.write("a.cl", "kernel void f(global float* x) { x[1] = clamp(x[1], -10.f, 10.f); }");
+  CHECK(finding_ids(machine.report("kernel a.cl --run --global 1 --arg 4", 1)) ==
+        Strings{"kernel-overrun"});
 }
 
 TEST_CASE("kernel --run gives outputs and times, and names an overrun, through OpenCL") {

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
+#include "commands/kernel/compiler_options.hpp"
 #include "commands/kernel/source/declarations.hpp"
+#include "commands/kernel/source/expansion.hpp"
 #include "kernel/nvrtc.hpp"
 #include "support/arrays.hpp"
 #include "support/random_text.hpp"
@@ -40,6 +42,8 @@ void write_opencl_structs(const Machine& machine) {
 #define PAIR(name) float name##_low, name##_high
 #define DECLARE(name) typedef struct { char a; long b; } name##Made;
 DECLARE(Macro)
+#define def_struct(name) typedef struct name name; struct name
+def_struct(Headed) { int a; char b; };
 typedef struct {
 #define FIELD(type, name) type name;
 #include "fields.def"
@@ -68,12 +72,13 @@ kernel void f(global int* x
 
 const std::string kOpenclStructs =
     "kernel a.cl --options '-I inc -D WIDE=2' --struct "
-    "MacroMade,Mixed,Either,Tight,Nest,Flexible,Node ";
+    "MacroMade,Headed,Mixed,Either,Tight,Nest,Flexible,Node ";
 
 void check_opencl_structs(const Report& report) {
   CHECK(layout_of(report, "MacroMade") == "a@0+1 b@8+8 size 16 padding 7");
   CHECK(layout_of(report, "Mixed") ==
         "tag@0+1 count@4+4 range_low@8+4 range_high@12+4 step@16+8 last@32+1 size 48 padding 26");
+  CHECK(layout_of(report, "Headed") == "a@0+4 b@4+1 size 8 padding 3");
   CHECK(layout_of(report, "Either") == "bytes@0+5 word@0+4 size 8 padding 3");
   CHECK(layout_of(report, "Tight") == "a@0+1 b@1+4 size 5 padding 0");
   CHECK(layout_of(report, "Nest") ==
@@ -88,9 +93,14 @@ void check_opencl_structs(const Report& report) {
 
 void check_cuda_structs(const Machine& machine, const std::string& device) {
   machine.write("a.cu", R"(#include <cstdint>
+#include <cmath>
+#include <cfloat>
+#include <climits>
+#include <cstddef>
+enum class Kind : uint8_t { last = 200 };
 struct Params { int n; float* data; };
 namespace sim {
-struct Base { uint8_t kind; };
+struct Base { Kind kind; };
 template <typename T, int N> struct Pack : Base { T v[N]; __device__ T first() const { return v[0]; } };
 struct __align__(32) Body { float3 at; alignas(16) double mass = 1; enum { kMost = 3 }; };
 }
@@ -106,6 +116,8 @@ extern "C" __global__ void f(Params p) {}
         "'itemsize': 16})");
   CHECK(layout_of(report, "Body") == "at@0+12 mass@16+8 size 32 padding 12");
   CHECK(layout_of(report, "sim::Pack<short, 3>") == "kind@0+1 v@2+6 size 8 padding 1");
+  CHECK(contains(dump(result(report, "kernel.struct.sim::Pack<short, 3>").details),
+                 "['u1', ('<i2', (3,))]"));
   CHECK(layout_of(report, "Closed") == "open@4+1 size 8 padding null");
   CHECK(layout_of(report, "Bits") == "after@1+1 size 4 padding null");
 }
@@ -132,6 +144,12 @@ TEST_CASE("members are found in every form of declaration, or the record is inco
       {"struct T { int a; gpuinfo_unread int b; };", "a b ?"},
       {"template <class X> struct T { int a; }; template <> struct T<int> { int a, b; };", "a ?"},
       {"namespace x { struct T { int a; }; } namespace y { struct T { int b; }; }", "none"},
+      {"struct A { int a, p; }; struct T : A { int p; };", "a p ?"},
+      {"struct B { int x; }; template <class B> struct T : B { int a; };", "a ?"},
+      {"typedef int R; namespace v { typedef int R[2]; } namespace n { using v::R; struct T { R r; "
+       "}; }",
+       "r[ ."},
+      {"inline namespace v1 { struct T { int a; }; }", "a ."},
       {"void f() { struct T { int a; }; }", "none"}};
   for (const auto& [source, expected] : names) {
     INFO(source);
@@ -170,6 +188,18 @@ TEST_CASE("--struct sees what the OpenCL compiler sees, and NumPy takes its dtyp
   CHECK(machine.shell(kNumpy + shell_quote(program)).code == 0);
 }
 
+TEST_CASE("a struct whose body a short probe leaves out is incomplete") {
+  const auto probes = expansion_probes("def_struct(T) { int a; };", "a.cl", {});
+  REQUIRE(probes.size() == 2);
+  CHECK(contains(probes[1].text, "{gpuinfo_unread}"));
+  CHECK(member_names("struct T {gpuinfo_unread};") == "?");
+}
+
+TEST_CASE("folders of includes are found however their option is spelled") {
+  CHECK(include_folders_in("-I  a -DX=1 -I'b c' --include-path=d -I=e --include-path \"f\"") ==
+        Strings{"a", "b c", "d", "e", "f"});
+}
+
 TEST_CASE("members that cannot be found are unknown, and never padding") {
   Machine machine;
   machine.add_pocl();
@@ -180,7 +210,7 @@ TEST_CASE("members that cannot be found are unknown, and never padding") {
       "typedef struct { char a; int b; } Q;\n#define b other\n");
   const Report report = machine.report("kernel a.cl --struct P,Q");
   CHECK(layout_of(report, "P").ends_with("size 8 padding null"));
-  CHECK(layout_of(report, "Q").ends_with("size 8 padding null"));
+  CHECK(layout_of(report, "Q") == "a@0+1 b@4+4 size 8 padding 3");
   const std::string words = words_of(machine.gpuinfo("kernel a.cl --struct P"));
   CHECK(contains(words, "Padding unknown"));
   CHECK_FALSE(contains(words, "of padding"));

@@ -91,17 +91,18 @@ TEST_CASE("maps reads the real pmap, and refuses totals and joined snapshots wit
   const Machine machine;
   machine.shell(
       "sleep 9 & sleep 0.2; cat /proc/$!/maps >one; cat /proc/$$/maps one >two; "
-      "for form in -q -x -d -X -XX; do pmap $form $! >pmap$form; done; kill $!; wait");
+      "for form in -q -x -xq -d -dq -X -XX; do pmap $form $! >pmap$form; done; kill $!; wait");
   machine.write("rollup",
                 "55d0a0000000-7ffd10000000 ---p 00000000 00:00 0  [rollup]\nRss: 204800 kB\n");
   CHECK(contains(machine.gpuinfo("maps --smaps rollup").err, "smaps_rollup"));
   CHECK(contains(words_of(machine.gpuinfo("maps --smaps two")), "several snapshots"));
   SKIP_UNLESS(installed("pmap"), "pmap is not installed");
   const auto size = machine.report("maps --smaps one").results.at(0).metric("virtual_bytes");
-  for (const std::string form : {"-q", "-x", "-d", "-X", "-XX"}) {
+  for (const std::string form : {"-q", "-x", "-xq", "-d", "-dq", "-X", "-XX"}) {
     const Result read = machine.report("maps --smaps pmap" + form).results.at(0);
     INFO(form);
     CHECK((read.status == Status::pass && read.metric("virtual_bytes") == size));
+    CHECK(contains(dump(read.details["kinds"]), "stacks"));
   }
 }
 

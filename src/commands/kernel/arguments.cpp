@@ -45,15 +45,22 @@ void check_file_type(const NpyFile& file, const KernelParameter& parameter) {
   const char kind = given.kind == 'c' ? 'f' : given.kind;
   const bool raw_bytes = wanted.is_integer() && parameter.item_bytes == 1;
   if (parameter.untyped || raw_bytes || parameter.item_bytes == 0) return;
+  const auto refuse = [&file](const std::string& why) {
+    throw UsageError("'" + file.path.bytes + "' holds " + why);
+  };
   if (wanted.is_number() && given.is_number()) {
     if ((kind == 'f') != (wanted.kind == 'f') || scalar_bytes(given) != wanted.bytes)
-      throw UsageError(fmt::format("'{}' holds {}, not {}; convert it with astype()",
-                                   file.path.bytes, given.name(), wanted.name()));
-  } else if (!given.is_number() && given.bytes != parameter.item_bytes) {
-    throw UsageError(
-        fmt::format("'{}' holds {}, and the kernel's have {}; --struct gives the dtype",
-                    file.path.bytes, given.name(), parameter.item_bytes));
+      refuse(fmt::format("{}, not {}; convert it with astype()", given.name(), wanted.name()));
+    if (wanted.lanes == 3 && parameter.item_bytes > 3 * wanted.bytes && !file.shape.empty() &&
+        file.shape.back() == 3)
+      refuse("rows of 3 numbers, but OpenCL's vectors of 3 take the room of 4; pad each row");
+    return;
   }
+  // Unsigned integers may stand for the bits of a type that NumPy lacks.
+  const bool fits = given.bytes == parameter.item_bytes && (kind == 'V' || kind == 'u');
+  if (!fits && given != DataType{'u', 1})
+    refuse(fmt::format("{}, and the kernel takes items of {} bytes; --struct gives their dtype",
+                       given.name(), parameter.item_bytes));
 }
 
 template <typename T>

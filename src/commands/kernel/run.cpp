@@ -6,6 +6,7 @@
 #include "base/errors.hpp"
 #include "commands/kernel/arguments.hpp"
 #include "commands/kernel/blame.hpp"
+#include "commands/kernel/compiler_options.hpp"
 #include "commands/test_run.hpp"
 #include "harness/test_dispatcher.hpp"
 #include "host/cuda_toolkit.hpp"
@@ -43,14 +44,12 @@ void read_source(KernelOptions& options) {
   const std::string& path = options.path.bytes;
   options.source = read_input(path, 16 * kMiB);
   if (options.language != Language::cuda && options.structs.empty()) return;
-  Strings folders;
-  for (const std::string& word : split(replace_all(options.options.bytes, "-I ", "-I"), " ")) {
-    if (word.starts_with("-I")) folders.push_back(word.substr(2));
-  }
+  Strings folders = include_folders_in(options.options.bytes);
   folders.push_back(parent_folder(path));
-  options.expansion = expansion_probe(options.source, path, folders);
+  options.expansions = expansion_probes(options.source, path, folders);
   for (const std::string& name : options.structs) {
-    if (!may_define(options.expansion, options.options.bytes, name))
+    if (!options.expansions.empty() &&
+        !may_define(options.expansions.front(), options.options.bytes, name))
       throw UsageError("--struct: the source does not define '" + name + "'");
   }
 }

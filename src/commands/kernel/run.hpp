@@ -24,12 +24,12 @@ struct KernelOptions {
   // The rest is filled in for the workers.
   Language language = Language::opencl;
   std::string source;
-  Probe expansion;
+  std::vector<Probe> expansions;
   std::vector<RawText> nvrtc_copies;
   /// A file for the first device's outputs, and that device once it has filled it.
   std::optional<std::string> reference_file, reference_device;
   GPUINFO_JSON(KernelOptions, path, options, name, global, local, structs, run, guards, arguments,
-               shared_bytes, language, source, expansion, nvrtc_copies, reference_file,
+               shared_bytes, language, source, expansions, nvrtc_copies, reference_file,
                reference_device)
 };
 

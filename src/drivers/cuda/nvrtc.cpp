@@ -2,30 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "drivers/cuda/standard_headers.hpp"
 #include "host/files.hpp"
 
 namespace gpuinfo::cuda {
 namespace {
-
-/// NVRTC has no C library. Kernels include these for little more than their integer types.
-constexpr std::array kStandardHeaders = {"stdint.h", "cstdint", "stddef.h", "cstddef",
-                                         "stdio.h",  "cstdio",  "stdlib.h", "cstdlib",
-                                         "math.h",   "cmath",   "assert.h", "cassert"};
-constexpr const char* kIntegerTypes = R"(
-typedef signed char int8_t; typedef unsigned char uint8_t;
-typedef short int16_t; typedef unsigned short uint16_t;
-typedef int int32_t; typedef unsigned uint32_t;
-typedef long int64_t, intptr_t; typedef unsigned long uint64_t, uintptr_t;
-namespace std {
-using ::int8_t; using ::uint8_t; using ::int16_t; using ::uint16_t; using ::int32_t;
-using ::uint32_t; using ::int64_t; using ::uint64_t; using ::size_t;
-}
-)";
-constexpr const char* kOffsetof = R"(
-#ifndef offsetof
-#define offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))
-#endif
-)";
 
 bool names_a_target(const std::string& option) {
   return option.starts_with("-arch") || option.starts_with("--gpu-architecture");
@@ -60,8 +41,8 @@ Nvrtc::Nvrtc(const std::string& path, int compute_capability, int cuda_version) 
   // NVRTC opens this by its name alone, and a wheel's folder is on no search path.
   const std::string builtins = fmt::format("{}/libnvrtc-builtins.so.{}.{}", folder, major, minor);
   if (path_exists(builtins)) const Library loaded(builtins);
-  for (const char* place :
-       {"/include", "/include/cccl", "/../cuda_runtime/include", "/../cuda_cccl/include"}) {
+  for (const char* place : {"/include", "/include/cccl", "/../include", "/../cuda_runtime/include",
+                            "/../cuda_cccl/include"}) {
     if (path_exists(root + place + "/cuda_fp16.h") || is_folder(root + place + "/cuda/std"))
       header_folders_.push_back(root + place);
   }
@@ -73,16 +54,16 @@ Nvrtc::Output Nvrtc::compile(const std::string& source, const std::string& name,
     options.push_back(
         fmt::format("-arch={}_{}", machine_code && knows_gpu_ ? "sm" : "compute", target_));
   for (const std::string& folder : header_folders_) options.push_back("-I" + folder);
-  std::vector<const char*> words, headers;
+  std::vector<const char*> words, headers, header_names;
   for (const std::string& option : options) words.push_back(option.c_str());
-  for (const std::string_view header : kStandardHeaders)
-    headers.push_back(contains(header, "stdint")   ? kIntegerTypes
-                      : contains(header, "stddef") ? kOffsetof
-                                                   : "");
+  for (const StandardHeader& header : kStandardHeaders) {
+    headers.insert(headers.end(), 2, header.text);
+    header_names.insert(header_names.end(), {header.c_name, header.cpp_name});
+  }
 
   _nvrtcProgram* program = nullptr;
   if (nvrtcCreateProgram(&program, source.c_str(), name.c_str(), static_cast<int>(headers.size()),
-                         headers.data(), kStandardHeaders.data()) != 0)
+                         headers.data(), header_names.data()) != 0)
     throw std::bad_alloc();
   const auto fetch = [program](const auto& get_size, const auto& get) {
     size_t size = 0;

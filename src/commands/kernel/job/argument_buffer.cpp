@@ -36,14 +36,15 @@ double ArgumentBuffer::reset() {
     seconds += seconds_since(start);
   }
   if (guard_bytes_ == 0) return seconds;
-  // As floats of any width these are near 1, so adding to one shows. Each buffer has its own, so a
-  // copy from band to band shows, and the sign changes with each run, for minima and maxima.
+  // As floats of any width, the first two patterns are near 1 and -1, so that adding to one shows.
+  // The others are large, for minima and maxima, and have the other bits. Each buffer has its own
+  // low bytes, so that a copy from band to band shows.
+  constexpr std::array<uint32_t, 4> kHighBytes = {0x3f, 0xbf, 0x4e, 0xd1};
+  const size_t turn = resets_++ % kHighBytes.size();
   RandomWords random(static_cast<uint32_t>(fresh_seed()));
-  negative_ = !negative_;
   for (uint64_t i = 0; i < pattern_.size(); ++i)
-    pattern_[i] = static_cast<std::byte>(i % 2 == 0  ? random() % 0x7e + 0x80
-                                         : negative_ ? 0xbf
-                                                     : 0x3f);
+    pattern_[i] = static_cast<std::byte>(i % 2 == 1 ? kHighBytes.at(turn)
+                                                    : random() % 0x7e + (turn < 2 ? 0x80 : 1));
   for (const uint64_t offset : band_offsets()) queue.write(*whole_, offset, pattern_);
   queue.finish();
   return seconds;

@@ -36,7 +36,7 @@ class ArgumentBuffer {
   const BoundArgument& argument_;
   uint64_t guard_bytes_;
   std::vector<std::byte> pattern_;
-  bool negative_ = true;
+  size_t resets_ = 0;
   std::unique_ptr<Buffer> whole_, inner_;
 };
 

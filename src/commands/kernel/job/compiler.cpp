@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include "commands/kernel/compiler_options.hpp"
 #include "commands/kernel/source/layout.hpp"
 #include "drivers/cuda/ptx_text.hpp"
 #include "host/binary_file.hpp"
@@ -81,15 +82,7 @@ std::unique_ptr<Program> UserCompiler::load(const Source& source) {
 }
 
 cuda::Nvrtc::Output UserCompiler::compile_cuda(const std::string& text, bool is_probe) const {
-  Strings words;
-  for (const std::string& word : split(options_.options.bytes, " \t")) {
-    // NVRTC takes an option and its value as one word.
-    if (!words.empty() && !word.starts_with('-')) {
-      words.back() += (words.back().size() == 2 ? "" : "=") + word;
-    } else {
-      words.push_back(word);
-    }
-  }
+  Strings words = split_compiler_options(options_.options.bytes);
   words.push_back("-I" + real_path(parent_folder(options_.path.bytes)));
   if (is_probe) words.emplace_back("-w");
   const std::string name = options_.name.value_or("");
@@ -167,12 +160,14 @@ void UserCompiler::measure_parameters(KernelFacts& kernel) {
 
 const Declarations& UserCompiler::declarations() {
   if (declarations_) return *declarations_;
-  try {
-    return declarations_.emplace(
-        options_.expansion.arrays > 0 ? expanded_source(evaluate(options_.expansion, false)) : "");
-  } catch (const BuildError&) {
-    return declarations_.emplace();
+  for (const Probe& probe : options_.expansions) {
+    try {
+      return declarations_.emplace(expanded_source(evaluate(probe, false)));
+    } catch (const BuildError&) {
+      continue;
+    }
   }
+  return declarations_.emplace();
 }
 
 std::string UserCompiler::evaluate(const Probe& probe, bool after_source) {

@@ -175,8 +175,7 @@ class KernelInspection {
 
   void measure_layout(const std::string& name, Result& result) {
     result.parameters["name"] = name;
-    // A member's name may have been misread, or have become a macro. The size is still worth
-    // having.
+    // A member's name may have been misread. The size is still worth having.
     for (const bool with_members : {true, false}) {
       const LayoutProbe layout(compiler_->declarations(), name, options_.language == Language::cuda,
                                with_members);

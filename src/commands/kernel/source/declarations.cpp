@@ -1,7 +1,8 @@
 #include "commands/kernel/source/declarations.hpp"
 
+#include <utility>
+
 #include "base/json.hpp"
-#include "base/kernel_parameter.hpp"
 #include "commands/kernel/source/expansion.hpp"
 
 namespace gpuinfo {
@@ -29,12 +30,14 @@ TokenList without_attributes(const TokenList& tokens) {
   for (size_t i = 0; i < tokens.size(); ++i) {
     if (tokens[i].is_any_of({"__attribute__", "__attribute", "alignas", "_Alignas", "__align__",
                              "__declspec", "__location__", "_Pragma"})) {
-      i = closing_bracket(tokens, i + 1);
+      const size_t start = std::exchange(i, closing_bracket(tokens, i + 1));
+      const bool marks_kernel =
+          i - start <= 5 && std::count(&tokens[start], tokens.data() + i, "global") > 0;
+      if (marks_kernel) kept.push_back({"__global__", true});
     } else if (tokens[i] == "[" && i + 1 < tokens.size() && tokens[i + 1] == "[") {
       i = closing_bracket(tokens, i);
     } else if (tokens[i] != "__extension__") {
-      kept.push_back({without_pocl_prefix(tokens[i].text), tokens[i].after_space});
-      if (kept.back().text.empty()) kept.pop_back();
+      kept.push_back(tokens[i]);
     }
   }
   return kept;
@@ -146,23 +149,31 @@ class DeclarationParser {
   /// Returns the position of its last token.
   size_t read_statement(TokenSpan tokens) {
     const SourceToken& first = tokens.front();
-    if (first == kUnreadInclude) record_.complete = false;
-    if (first == kUnreadInclude || first == ";" || tokens.size() < 2) return 0;
+    if (first == kUnreadSource) record_.complete = false;
+    if (first == kUnreadSource || first == ";" || tokens.size() < 2) return 0;
     if (first.is_any_of({"public", "protected", "private"}) && tokens[1] == ":") {
       is_public_ = first == "public";
       return 1;
     }
-    if (first == "template" && tokens[1] == "<") return closing_bracket(tokens, 1);
+    if (first == "template" && tokens[1] == "<") {
+      for (const TokenSpan part : between_commas(inside(tokens, 1)))
+        template_parameters_.push_back(type_named_by(part.first(find_outside(part, {"="}))));
+      return closing_bracket(tokens, 1);
+    }
     const bool linkage = first == "extern" && tokens.size() > 2 && tokens[2] == "{";
-    if (const size_t open =
-            first == "namespace" || linkage ? find_outside(tokens, {"{", ";"}) : tokens.size();
+    if (const size_t open = tokens[first == "inline" ? 1 : 0] == "namespace" || linkage
+                                ? find_outside(tokens, {"{", ";"})
+                                : tokens.size();
         open < tokens.size() && tokens[open] == "{") {
-      const std::string name = linkage ? "" : type_named_by(tokens.subspan(1, open - 1));
+      const std::string name =
+          linkage || first == "inline" ? "" : type_named_by(tokens.subspan(1, open - 1));
       DeclarationParser(all_, name.empty() ? scope_ : scope_ + name + "::", depth_ + 1)
           .read(inside(tokens, open));
       return closing_bracket(tokens, open);
     }
-    return read_declaration(tokens);
+    const size_t last = read_declaration(tokens);
+    template_parameters_.clear();
+    return last;
   }
 
   size_t read_declaration(TokenSpan tokens) {
@@ -205,7 +216,14 @@ class DeclarationParser {
     constexpr size_t kMostMembers = 10000;
     const bool fits = is_public_ && record_.members.size() + other.members.size() < kMostMembers;
     record_.complete &= other.complete && fits;
-    if (fits) std::ranges::copy(other.members, std::back_inserter(record_.members));
+    if (!fits) return;
+    // A probe cannot reach a base's member that a later one hides.
+    const auto hidden =
+        std::erase_if(record_.members, [&other](const Declarations::Member& member) {
+          return std::ranges::count(other.members, member.name, &Declarations::Member::name) > 0;
+        });
+    record_.complete &= hidden == 0;
+    std::ranges::copy(other.members, std::back_inserter(record_.members));
   }
 
   size_t read_record(TokenSpan head, TokenSpan body) {
@@ -213,6 +231,9 @@ class DeclarationParser {
     const size_t named = colon - (colon > 2 && head[colon - 1] == "final" ? 1 : 0);
     const std::string tag(trim(type_named_by(head.first(named))));
     DeclarationParser inner(all_, tag.empty() ? scope_ : scope_ + tag + "::", depth_ + 1);
+    // What a template's parameter stands for is not known here, whatever else has its name.
+    for (const std::string& name : template_parameters_)
+      all_.names_[inner.scope_ + std::string(trim(name))] = {};
     Record record = inner.read(body, head.front() != "class");
     inner.record_ = {};
     for (const TokenSpan base : between_commas(head.subspan(std::min(colon + 1, head.size())))) {
@@ -220,7 +241,8 @@ class DeclarationParser {
         return find_outside(base, {word}) < base.size();
       };
       const Record* inherited =
-          all_.resolve(Declarations::Type{.name = type_named_by(base), .scope = scope_}).record;
+          all_.resolve(Declarations::Type{.name = type_named_by(base), .scope = inner.scope_})
+              .record;
       inner.is_public_ =
           !has("virtual") &&
           (has("public") || (head.front() != "class" && !has("private") && !has("protected")));
@@ -246,6 +268,9 @@ class DeclarationParser {
     if (words.front() == "using" && words.size() > 3 && words[2] == "=") {
       const Declarator aliased(words.subspan(3), true);
       all_.names_[scope_ + words[1].text] = type_of(aliased, aliased.type_name, defined);
+    } else if (words.front() == "using" && words.size() > 3 && words[1] != "namespace") {
+      all_.names_[scope_ + words.back().text] = {.name = type_named_by(words.subspan(1)),
+                                                 .scope = scope_};
     }
     if (has({"using", "static", "friend", "extern", "static_assert", "_Static_assert", "virtual"}))
       return;
@@ -283,6 +308,7 @@ class DeclarationParser {
   std::string scope_;
   int depth_;
   Record record_;
+  Strings template_parameters_;
   bool is_public_ = true;
 };
 
@@ -295,8 +321,10 @@ const Declarations::Names::value_type* Declarations::look_up(const std::string& 
                                                              std::string scope) const {
   const std::string bare(trim(name));
   if (bare.empty()) return nullptr;
+  // The last two are PoCL's; see without_pocl_prefix().
   while (true) {
-    for (const std::string& key : {name == bare ? scope + bare : "", " " + scope + bare}) {
+    for (const std::string& key :
+         {name == bare ? scope + bare : "", " " + scope + bare, "_cl_" + bare, " _cl_" + bare}) {
       if (const auto found = names_.find(key); found != names_.end()) return &*found;
     }
     if (scope.empty()) break;
@@ -350,6 +378,9 @@ std::vector<std::pair<std::string, std::string>> Declarations::parameters(
     const size_t end = closing_bracket(tokens_, i + 1);
     const auto parts = between_commas(TokenSpan(tokens_).subspan(i + 2, end - i - 2));
     if (parts.size() != count || end + 1 >= tokens_.size() || tokens_[end + 1] != "{") continue;
+    size_t start = i;
+    while (start > 0 && !tokens_[start].is_any_of({";", "}", "__global__"})) --start;
+    if (tokens_[start] != "__global__") continue;
     if (!found.empty()) return {};  // An overload.
     for (const TokenSpan part : parts)
       found.emplace_back(Declarator(part, true).name,

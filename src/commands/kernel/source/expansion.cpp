@@ -14,8 +14,7 @@ namespace {
 
 constexpr size_t kLongestExpansion = 32 * kMiB;
 
-/// Whether the braces after these tokens are a function's body or an initial value. They are
-/// left out, because OpenCL promises only 64 KiB for constants.
+/// Whether the braces after these tokens look like a function's body or an initial value.
 bool opens_code(TokenSpan before) {
   if (before.empty() || before.back() != ")") return !before.empty() && before.back() == "=";
   int depth = 0;
@@ -57,7 +56,7 @@ bool has_include_guard(TokenSpan file) {
 
 class Expansion {
  public:
-  explicit Expansion(Strings folders) : folders_(std::move(folders)) {
+  Expansion(Strings folders, bool whole) : folders_(std::move(folders)), whole_(whole) {
     probe_.text = "#define GPUINFO_QUOTE(x) #x\n#define GPUINFO_TEXT(x) GPUINFO_QUOTE(x)\n";
     probe_.begin_array("char");
   }
@@ -119,7 +118,7 @@ class Expansion {
       return;
     }
     // The compiler's own headers stay as they are, for their macros.
-    add_directive(fmt::format("\"({})\\n\";\n#include {}", kUnreadInclude, operand));
+    add_directive(fmt::format("\"({})\\n\";\n#include {}", kUnreadSource, operand));
     probe_.begin_array("char");
   }
 
@@ -128,9 +127,9 @@ class Expansion {
     std::vector<SourceToken> kept;
     std::vector<size_t> open;
     for (size_t i = 0; i < code_.size(); ++i) {
-      if (code_[i] == "{" && open.empty() && opens_code(kept)) {
+      if (!whole_ && code_[i] == "{" && open.empty() && opens_code(kept)) {
         if (const size_t end = closing_bracket(code_, i); end < code_.size()) {
-          kept.insert(kept.end(), {{"{"}, {"}"}});
+          kept.insert(kept.end(), {{"{"}, {std::string(kUnreadSource)}, {"}"}});
           i = end;
           continue;
         }
@@ -147,6 +146,7 @@ class Expansion {
   }
 
   Strings folders_;
+  bool whole_;
   Probe probe_;
   std::vector<SourceToken> code_;
   std::set<std::string> skipped_;
@@ -162,17 +162,25 @@ void Probe::begin_array(const std::string& type) {
                       type);
 }
 
-Probe expansion_probe(const std::string& source, const std::string& path, const Strings& folders) {
-  Expansion expansion(folders);
-  expansion.add_file(source, path, true);
-  return expansion.finish();
+std::vector<Probe> expansion_probes(const std::string& source, const std::string& path,
+                                    const Strings& folders) {
+  std::vector<Probe> probes;
+  for (const bool whole : {true, false}) {
+    Expansion expansion(folders, whole);
+    expansion.add_file(source, path, true);
+    const Probe probe = expansion.finish();
+    if (probe.arrays == 0) break;
+    if (whole ? probe.text.size() <= kMiB : probes.empty() || probes[0].text != probe.text)
+      probes.push_back(probe);
+  }
+  return probes;
 }
 
 bool may_define(const Probe& expansion, const std::string& compiler_options,
                 const std::string& type) {
   const Strings words = split(type.substr(0, type.find('<')), " :");
   if (words.empty() || type.find_first_of(";{}#\n") != std::string::npos) return false;
-  return expansion.arrays != 1 || contains(expansion.text, "##") ||
+  return expansion.arrays > 1 || contains(expansion.text, "##") ||
          contains(expansion.text + compiler_options, words.back());
 }
 

@@ -17,9 +17,11 @@ struct Probe {
   void begin_array(const std::string& type);
 };
 
-/// With the files that it includes from beside itself or from `folders`, and without most of the
-/// bodies of functions. It has no arrays if that is more than 32 MiB.
-Probe expansion_probe(const std::string& source, const std::string& path, const Strings& folders);
+/// With the files that it includes from beside itself or from `folders`. The first is whole. OpenCL
+/// promises only 64 KiB for constants, so a second may lack what look like the bodies of functions.
+/// There are none for more than 32 MiB.
+std::vector<Probe> expansion_probes(const std::string& source, const std::string& path,
+                                    const Strings& folders);
 
 /// False if the probe's expansion cannot have a type of this name.
 bool may_define(const Probe& expansion, const std::string& compiler_options,
@@ -28,7 +30,7 @@ bool may_define(const Probe& expansion, const std::string& compiler_options,
 /// The preprocessed source, from the bytes of the probe's arrays.
 std::string expanded_source(std::string_view arrays);
 
-/// Stands in the preprocessed source where the compiler included a file that gpuinfo did not find.
-constexpr std::string_view kUnreadInclude = "gpuinfo_unread";
+/// Stands in the preprocessed source for a body that was left out, or a file that was not found.
+constexpr std::string_view kUnreadSource = "gpuinfo_unread";
 
 }  // namespace gpuinfo

@@ -5,6 +5,8 @@
 
 #include <cstring>
 
+#include "base/kernel_parameter.hpp"
+
 namespace gpuinfo {
 namespace {
 
@@ -39,7 +41,9 @@ constexpr std::string_view kOpenclPrelude = R"(
 )";
 
 constexpr std::string_view kCudaPrelude = R"(
-template <class T> struct gpuinfo_code { enum { value = __is_enum(T) ? 'i' + 256 + 65536 * sizeof(T) : 0 }; };
+template <class T, bool is_enum> struct gpuinfo_other { enum { value = 0 }; };
+template <class T> struct gpuinfo_code : gpuinfo_other<T, __is_enum(T)> {};
+template <class T> struct gpuinfo_other<T, true> : gpuinfo_code<__underlying_type(T)> {};
 template <class T> struct gpuinfo_code<T&> : gpuinfo_code<T> {};
 template <class T> struct gpuinfo_code<const T> : gpuinfo_code<T> {};
 template <class T> struct gpuinfo_code<volatile T> : gpuinfo_code<T> {};
@@ -107,8 +111,9 @@ LayoutProbe::LayoutProbe(const Declarations& declarations, const std::string& ty
     members_ = add_members(declarations, *record, "", 0);
     complete_ = record->complete;
   }
-  probe_ = numbers_probe("typedef " + declarations.spelling(typed, cpp) + " gpuinfo_type;\n",
-                         numbers_, cpp);
+  probe_ = numbers_probe(
+      "typedef " + declarations.spelling(typed, cpp) + " gpuinfo_type;\n" + undefinitions_,
+      numbers_, cpp);
 }
 
 std::vector<LayoutProbe::Field> LayoutProbe::add_members(const Declarations& declarations,
@@ -119,8 +124,10 @@ std::vector<LayoutProbe::Field> LayoutProbe::add_members(const Declarations& dec
   std::vector<Field> fields;
   for (const Declarations::Member& member : record.members) {
     const auto [inner, rank] = declarations.resolve(member.type);
-    Field field{member.name, numbers_.size(), std::min(rank, kDeepestMember)};
+    Field field{without_pocl_prefix(member.name), numbers_.size(), std::min(rank, kDeepestMember)};
     std::string path = prefix + member.name;
+    // Its name may have become a macro since.
+    undefinitions_ += "#undef " + member.name + "\n";
     numbers_.insert(numbers_.end(),
                     {"GPUINFO_OFFSET(" + path + ")", "",
                      member.flexible ? "0" : "sizeof(GPUINFO_MEMBER(" + path + "))"});

@@ -35,6 +35,7 @@ class LayoutProbe {
                               uint64_t origin, uint64_t size);
 
   Probe probe_;
+  std::string undefinitions_;
   Strings numbers_;
   std::vector<Field> members_;
   bool complete_ = false;

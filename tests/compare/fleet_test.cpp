@@ -258,7 +258,6 @@ TEST_CASE("a healthy fleet of any mix has no finding") {
       scale_rates(node_result(node, "stress.fp32", gpu), 0.3);
     });
   }
-  SECTION("servers of four and of eight") { nodes.push_back(loaded_node("large", 8)); }
   SECTION("a few hosts with faster links") {
     on_some(
         [](Report& node, int gpu) { scale_rates(node_result(node, "stress.transfer", gpu), 2); });
@@ -295,6 +294,19 @@ TEST_CASE("a healthy fleet of any mix has no finding") {
   const Report fleet = fleet_verdict(nodes);
   CHECK(finding_ids(fleet, Severity::info).empty());
   CHECK(fleet.verdict() == Verdict::pass);
+}
+
+TEST_CASE("nodes with half of their GPUs are never good, however many they are") {
+  const auto with_whole_nodes = [](int count) {
+    FleetNodes nodes = loaded_nodes(3);
+    for (int i = 0; i < count; ++i) nodes.push_back(loaded_node(fmt::format("whole{}", i), 8));
+    return fleet_verdict(nodes);
+  };
+  CHECK(hosts_that_are(with_whole_nodes(3), "failed") == "n[00-02]");
+  const Report fleet = with_whole_nodes(2);
+  CHECK(hosts_that_are(fleet, "warned") == "n[00-02]");
+  CHECK(hosts_that_are(fleet, "good") == "whole[0-1]");
+  CHECK(fleet.verdict() == Verdict::warn);
 }
 
 TEST_CASE("the best of one wide spread do not make the rest slow") {

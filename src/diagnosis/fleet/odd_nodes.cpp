@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "base/host_list.hpp"
-
 namespace gpuinfo {
 namespace {
 
@@ -67,7 +65,7 @@ std::vector<NodeFinding> odd_driver_findings(const FleetRecords& records) {
   return findings;
 }
 
-std::vector<NodeFinding> odd_count_findings(const FleetRecords& records, std::vector<Note>& notes) {
+std::vector<NodeFinding> odd_count_findings(const FleetRecords& records) {
   std::map<std::string_view, std::map<int, NodeNames>> by_model;
   Strings bare;
   for (const auto& [name, node] : latest_gpu_counts(records)) {
@@ -85,20 +83,18 @@ std::vector<NodeFinding> odd_count_findings(const FleetRecords& records, std::ve
       findings.push_back(too_few_gpus(host, 0, evidence));
     for (const auto& [count, hosts] : counts) {
       if (count == most) continue;
-      // Servers are built with 1, 2, 4 or 8 GPUs, and seldom do several lose just half of theirs.
-      const bool built_so =
+      // Servers are built with 1, 2, 4 or 8 GPUs, but a failed switch also takes half of them.
+      const bool maybe_built_so =
           (std::has_single_bit(static_cast<unsigned>(count)) || most % count == 0) &&
-          (hosts.size() >= 3 || hosts.size() > with_most);
-      if (built_so) {
-        notes.push_back({fmt::format(
-            "{} with {} {} were taken for another kind of server, though {}: {}. To be sure of "
-            "the number, give check --expect-gpus.",
-            count_of(hosts.size(), "node"), count, model, evidence,
-            host_ranges({hosts.begin(), hosts.end()}))});
-        continue;
+          std::all_of(
+              counts.upper_bound(count), counts.end(),
+              [nodes = hosts.size()](const auto& larger) { return nodes > larger.second.size(); });
+      for (const std::string_view host : hosts) {
+        NodeFinding& found = findings.emplace_back(too_few_gpus(host, count, evidence));
+        if (!maybe_built_so) continue;
+        found.finding.severity = Severity::warning;
+        found.state = NodeState::warned;
       }
-      for (const std::string_view host : hosts)
-        findings.push_back(too_few_gpus(host, count, evidence));
     }
   }
   return findings;

@@ -7,7 +7,7 @@ namespace gpuinfo {
 
 std::vector<NodeFinding> odd_driver_findings(const FleetRecords& records);
 
-/// Adds a note where a smaller number is taken for another kind of server.
-std::vector<NodeFinding> odd_count_findings(const FleetRecords& records, std::vector<Note>& notes);
+/// Only a warning where the smaller number may be another kind of server.
+std::vector<NodeFinding> odd_count_findings(const FleetRecords& records);
 
 }  // namespace gpuinfo

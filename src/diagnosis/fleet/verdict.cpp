@@ -28,7 +28,7 @@ class FleetJudgement {
     mark_stale_reports();
     add_own_verdicts();
     add_all(silent_node_findings(records_, evidence_.unreadable, evidence_.expected));
-    add_all(odd_count_findings(records_, report_.notes));
+    add_all(odd_count_findings(records_));
     FleetSpeeds speeds = compare_speeds(records_, policy_.tolerance);
     add_all(odd_gpu_findings(records_, speeds.slow));
     add_all(odd_driver_findings(records_));

@@ -309,6 +309,19 @@ TEST_CASE("nodes with half of their GPUs are never good, however many they are")
   CHECK(fleet.verdict() == Verdict::warn);
 }
 
+TEST_CASE("a driver that slows most nodes does not make the others odd") {
+  FleetNodes nodes = loaded_nodes(10);
+  for (int node = 3; node < 10; ++node) {
+    for (Device& device : nodes[node].devices) {
+      device.apis[0].driver_version = "590.1";
+      scale_rates(node_result(nodes[node], "stress.fp32", device.index), 0.6);
+    }
+  }
+  const Report fleet = fleet_verdict(nodes);
+  CHECK(hosts_that_are(fleet, "good") == "n[00-02]");
+  CHECK(finding(fleet, "odd-driver").summary == "n03 runs driver 590.1");
+}
+
 TEST_CASE("the best of one wide spread do not make the rest slow") {
   std::mt19937 random(20);
   FleetNodes nodes = loaded_nodes(100);

@@ -37,25 +37,27 @@ NodeFinding too_few_gpus(std::string_view host, int count, const std::string& ev
 
 }  // namespace
 
-std::vector<NodeFinding> odd_driver_findings(const FleetRecords& records) {
-  std::map<std::string_view, std::map<std::string_view, NodeNames>> by_model;
+std::vector<NodeFinding> odd_driver_findings(const FleetRecords& records, const SlowDevices& slow) {
+  std::map<std::string_view, std::map<std::string_view, NodeNames>> by_model, not_slow;
   for (const DeviceRecord& device : records.devices) {
-    if (!device.node->stale && !device.driver.empty())
-      by_model[device.model][device.driver].insert(device.node->name);
+    if (device.node->stale || device.driver.empty()) continue;
+    by_model[device.model][device.driver].insert(device.node->name);
+    if (!slow.contains(&device)) not_slow[device.model][device.driver].insert(device.node->name);
   }
   std::vector<NodeFinding> findings;
   for (const auto& [model, versions] : by_model) {
     // Of equally common ones, the greatest.
-    const std::string_view usual = std::ranges::max_element(versions, {}, [](const auto& one) {
-                                     return std::pair(one.second.size(), one.first);
-                                   })->first;
+    const auto rank = [&sound = not_slow[model]](const auto& one) {
+      return std::tuple(sound[one.first].size(), one.second.size(), one.first);
+    };
+    const std::string_view usual = std::ranges::max_element(versions, {}, rank)->first;
     for (const auto& [version, hosts] : versions) {
       if (version == usual) continue;
       for (const std::string_view host : hosts)
         findings.push_back(
             {{.id = FindingId::odd_driver,
               .summary = fmt::format("{} runs driver {}", host, version),
-              .evidence = {fmt::format("most nodes with {} run {}", model, usual)},
+              .evidence = {fmt::format("the usual driver of nodes with {} is {}", model, usual)},
               .fix = "Unless that is meant, install the driver that the others have.",
               .host = std::string(host)},
              fmt::format("odd-driver ({})", version),

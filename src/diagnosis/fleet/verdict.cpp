@@ -31,7 +31,7 @@ class FleetJudgement {
     add_all(odd_count_findings(records_));
     FleetSpeeds speeds = compare_speeds(records_, policy_.tolerance);
     add_all(odd_gpu_findings(records_, speeds.slow));
-    add_all(odd_driver_findings(records_));
+    add_all(odd_driver_findings(records_, speeds.slow));
     if (!speeds.results.empty()) note_busy_gpus();
     std::ranges::move(evidence_.notes, std::back_inserter(report_.notes));
     report_.results.push_back(totals());

@@ -366,6 +366,9 @@ TEST_CASE("an old report is no evidence, and a later pass hides no recent failur
   CHECK(finding(fleet_verdict(nodes), "node-stale").summary ==
         "n02 has only a report that is 3 days older than the newest");
   CHECK(hosts_that_are(fleet_verdict(nodes, {}, 7 * 86400), "good") == "n[00,02]");
+  nodes[0].started_at = "1/31/2020 9:30:00 AM";
+  CHECK(finding(fleet_verdict(nodes, {}, 7 * 86400), "node-stale").summary ==
+        "n00 has only a report that is of unknown age");
 }
 
 TEST_CASE("a host is matched with or without its domain, but never for another") {

@@ -78,9 +78,11 @@ class FleetJudgement {
         latest_seconds_ = std::max(latest_seconds_, node.started_seconds.value_or(0));
     }
     if (policy_.max_age_seconds) latest_seconds_ = policy_.now_seconds;
+    // A report without a date cannot show that it is as recent as was asked for.
     for (NodeRecord& node : records_.nodes)
-      node.stale = node.started_seconds && latest_seconds_ - *node.started_seconds >
-                                               policy_.max_age_seconds.value_or(kOneDaySeconds);
+      node.stale = node.started_seconds ? latest_seconds_ - *node.started_seconds >
+                                              policy_.max_age_seconds.value_or(kOneDaySeconds)
+                                        : policy_.max_age_seconds.has_value();
     if (const double age = policy_.now_seconds - latest_seconds_;
         latest_seconds_ > 0 && age > kOneDaySeconds)
       report_.notes.push_back({"The newest report is " + describe_report_age(age) +
@@ -88,11 +90,14 @@ class FleetJudgement {
   }
 
   NodeFinding stale_node(const NodeRecord& node) const {
-    const std::string age = describe_report_age(latest_seconds_ - *node.started_seconds);
+    const std::string age = node.started_seconds
+                                ? describe_report_age(latest_seconds_ - *node.started_seconds) +
+                                      (policy_.max_age_seconds ? " old" : " older than the newest")
+                                : "of unknown age";
     return {{.id = FindingId::node_stale,
-             .summary = fmt::format("{} has only a report that is {} {}", node.name, age,
-                                    policy_.max_age_seconds ? "old" : "older than the newest"),
-             .evidence = {"it was made at " + node.started_at},
+             .summary = fmt::format("{} has only a report that is {}", node.name, age),
+             .evidence = {node.started_seconds ? "it was made at " + node.started_at
+                                               : "its started_at is '" + node.started_at + "'"},
              .fix = "Check that node again, or allow older reports with --max-age.",
              .host = node.name},
             std::string(finding_kind(FindingId::node_stale).name),

@@ -37,19 +37,25 @@ LabelledLine split_label(std::string_view line) {
 
 Strings hosts_in_complaint(std::string_view line) {
   struct Complaint {
-    std::string_view before, after;
+    std::string_view before, after;  ///< With nothing after them, the hosts end the line.
   };
   constexpr Complaint kComplaints[] = {{"srun: error: ", ": task"},
+                                       {"srun: error: Node failure on ", ""},
+                                       {" failed on node ", ": "},
                                        {"ssh: connect to host ", " port "},
                                        {"ssh: Could not resolve hostname ", ": "},
                                        {"clush: ", ": exited with exit code"},
                                        {"clush: ", ": command timeout"},
                                        {": ", ": ssh exited with exit code"},
+                                       {": ", ": command timeout"},
+                                       {"@", ": Permission denied ("},
+                                       {"fatal: [", "]: "},
                                        {"", " | UNREACHABLE!"},
                                        {"", " | FAILED"}};
   for (const auto& [before, after] : kComplaints) {
     const size_t found = line.find(before), start = found + before.size();
-    const size_t end = found == std::string_view::npos ? found : line.find(after, start);
+    if (found == std::string_view::npos) continue;
+    const size_t end = after.empty() ? line.size() : line.find(after, start);
     if (end == std::string_view::npos) continue;
     // clush adds their number: "node[1-3] (3)".
     const std::string_view hosts =

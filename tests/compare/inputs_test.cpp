@@ -140,21 +140,39 @@ TEST_CASE("a passive check's report shows the fleet an odd VBIOS and ECC mode") 
 
 TEST_CASE("a list of hosts is read in the forms that people have") {
   for (const char* text :
-       {"n01\nn02 # flaky\n", "n01, n02", "n01 n02", "n[01-02]", "n[01,02]",
-        "n01 slots=8\nn02 slots=8 max_slots=8", "n01:8\nn02:ppn=8", "root@n01:22\nssh://me@n02",
+       {"n01\nn02 # flaky\n",
+        "n01, n02",
+        "n01 n02",
+        "n[01-02]",
+        "n[01,02]",
+        "n01 slots=8\nn02 slots=8 max_slots=8",
+        "n01:8\nn02:ppn=8",
+        "root@n01:22\nssh://me@n02",
         "n01 8 all.q@n01 UNDEFINED\nn02 8 all.q@n02 UNDEFINED",
         "127.0.0.1 localhost\n::1 ip6-localhost\n10.0.0.1 n01 n01.example\n10.0.0.2\tn02",
         "[gpu]\nn[01:02] ansible_user=root\n[gpu:vars]\nx=1\n[all:children]\ngpu",
         "NodeName=DEFAULT CPUs=8\nNodeName=n01,n02 Gres=gpu:8\nPartitionName=a Nodes=n01,x",
-        "NAME STATUS AGE\nn01 Ready 3d\nn02 NotReady 3d", "rack,hostname\nr1,n01\nr1,n02",
-        "HOSTNAMES\nn01\nn02", "node/n01\nnode/n02", "[\"n01\", \"n02\"]",
-        "[\n \"n01\",\n \"n02\"\n]", "hosts:\n  - n01\n  - n02"}) {
+        "NAME STATUS AGE\nn01 Ready 3d\nn02 NotReady 3d",
+        "rack,hostname\nr1,n01\nr1,n02",
+        "HOSTNAMES\nn01\nn02",
+        "node/n01\nnode/n02",
+        "[\"n01\", \"n02\"]",
+        "[\n \"n01\",\n \"n02\"\n]",
+        "hosts:\n  - n01\n  - n02",
+        "PARTITION AVAIL TIMELIMIT NODES STATE NODELIST\ngpu* up infinite 2 idle n01,n02",
+        "JOBID NAME NODES NODELIST(REASON)\n7 train 2 n[01-02]",
+        "rack,host,state\n\"Rack 1, left\",n01,up\n,n02,up",
+        "rack;Host name\r\nRow A;n01\r\n;n02\r\n",
+        "rack\thost\nRow A\tn01\n\tn02",
+        "n01 8 n02 8",
+        "n01 slots=8, n02 slots=8"}) {
     Strings names;
     for (const Strings& host : parse_host_file(text)) names.push_back(host.front());
     INFO(text);
     CHECK(names == Strings{"n01", "n02"});
   }
   CHECK(parse_host_file("10.0.0.1 10.0.0.2").size() == 2);
+  CHECK(parse_host_file("10.0.0.1, n02, n03").size() == 3);
   for (const char* bad : {"# none", "n[01-", "n1\n{\"a\": 1}", "n*"})
     CHECK_THROWS_AS(parse_host_file(bad), UsageError);
 }

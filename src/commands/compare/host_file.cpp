@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <sstream>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "base/host_list.hpp"
@@ -24,10 +25,34 @@ bool is_local_address(const std::string& address) {
          address.starts_with("fe00:");
 }
 
-bool is_host_column(const std::string& title) {
-  constexpr std::array kTitles = {"host", "hosts",    "hostname", "hostnames", "name",
-                                  "node", "nodelist", "nodename", "nodes"};
-  return std::ranges::count(kTitles, lowercase(title.substr(0, title.find(':')))) > 0;
+/// The surest title comes first, because sinfo's NODES is a count and squeue's NAME is a job's.
+std::optional<size_t> host_column(const Strings& titles) {
+  for (const char* wanted : {"hostname", "hostnames", "nodelist", "nodename", "host", "node",
+                             "hosts", "name", "nodes"}) {
+    for (size_t column = 0; column < titles.size(); ++column) {
+      if (std::ranges::count(split(lowercase(titles[column]), " \r:('\""), wanted) > 0)
+        return column;
+    }
+  }
+  return std::nullopt;
+}
+
+/// A cell may be empty or hold several words, unless spaces are what separates the cells.
+Strings host_table_cells(std::string_view line, char separator) {
+  if (separator == ' ') return split(line, " \t");
+  Strings cells = {""};
+  bool quoted = false, in_range = false;
+  for (const char letter : line) {
+    in_range = letter == '[' || (in_range && letter != ']');
+    if (letter == '"') {
+      quoted = !quoted;
+    } else if (letter == separator && !quoted && !in_range) {
+      cells.emplace_back();
+    } else {
+      cells.back() += letter;
+    }
+  }
+  return cells;
 }
 
 /// Splits at white space, commas and semicolons, but not within a range, and drops quotes.
@@ -51,22 +76,24 @@ Strings host_words(std::string_view line) {
 class HostFile {
  public:
   void add_line(std::string_view text) {
-    const std::string line(trim(replace_all(text.substr(0, text.find('#')), "\u00a0", " ")));
-    if (line.starts_with(';') || line == "---" || take_section(line) || in_variables_) return;
+    const std::string row = replace_all(text.substr(0, text.find('#')), "\u00a0", " ");
+    const std::string line(trim(row));
+    const bool comment = line.starts_with(';') && separator_ != ';';
+    if (comment || line == "---" || take_section(line) || in_variables_) return;
     Strings words = host_words(line);
     if (words.empty()) return;
-    if (std::exchange(first_line_, false) && take_header(words)) return;
-    if (column_) {
-      if (*column_ >= words.size()) throw UsageError("it lacks the column of the hosts");
-      return add_word(words[*column_]);
-    }
+    if (std::exchange(first_line_, false) && take_header(row)) return;
+    if (column_) return add_row(row);
     if (lowercase(words[0]).starts_with("nodename=")) {
       // Its commas have been split at, so the list runs up to the next setting.
       words[0].erase(0, words[0].find('=') + 1);
       if (lowercase(words[0]) == "default") return;
     }
-    if (is_ip_address(words[0]) && words.size() > 1 && is_plain_name(words[1]))
+    // Commas part hosts, and not the aliases of one.
+    if (is_ip_address(words[0]) && words.size() > 1 && is_plain_name(words[1]) &&
+        (words.size() == 2 || !contains(line, ",")))
       return add_with_address(words);
+    if (alternates_with_slots(words)) std::erase_if(words, is_slots);
     for (const std::string& word : words) {
       // What follows a number of slots or a setting is about the host before it.
       if (is_setting(word) || (all_digits(word) && !all_digits(words[0]))) return;
@@ -82,6 +109,18 @@ class HostFile {
     return !is_ip_address(word) && !all_digits(word) && !contains(word, "=");
   }
 
+  static bool is_slots(const std::string& word) {
+    return all_digits(word) || word.starts_with("slots=");
+  }
+
+  /// "node01 8 node02 8", as LSF has it.
+  static bool alternates_with_slots(const Strings& words) {
+    for (size_t i = 0; i < words.size(); ++i) {
+      if (is_slots(words[i]) != (i % 2 == 1)) return false;
+    }
+    return words.size() % 2 == 0;
+  }
+
   /// Ansible's [group] and [group:vars].
   bool take_section(std::string_view line) {
     if (!line.starts_with('[') || !line.ends_with(']') ||
@@ -92,12 +131,23 @@ class HostFile {
   }
 
   /// A header has no digits, which tells it from hosts that are called "node" or "host".
-  bool take_header(const Strings& words) {
-    const auto title = std::ranges::find_if(words, is_host_column);
-    if (title == words.end() || join(words, "").find_first_of("0123456789=") != std::string::npos)
-      return false;
-    if (words.size() > 1) column_ = title - words.begin();
+  bool take_header(const std::string& row) {
+    const std::string_view line = trim(row);
+    const size_t mark = line.find_first_of(",;\t");
+    const char separator = mark == std::string_view::npos ? ' ' : line[mark];
+    const Strings titles = host_table_cells(separator == ' ' ? line : row, separator);
+    const auto column = host_column(titles);
+    if (!column || line.find_first_of("0123456789=") != std::string_view::npos) return false;
+    if (titles.size() > 1) column_ = column;
+    separator_ = separator;
     return true;
+  }
+
+  void add_row(const std::string& row) {
+    const Strings cells = host_table_cells(row, separator_);
+    const Strings words = *column_ < cells.size() ? host_words(trim(cells[*column_])) : Strings();
+    if (words.empty()) throw UsageError("it lacks the column of the hosts");
+    for (const std::string& word : words) add_word(word);
   }
 
   void add_with_address(Strings words) {
@@ -127,6 +177,7 @@ class HostFile {
 
   bool first_line_ = true, in_variables_ = false;
   std::optional<size_t> column_;
+  char separator_ = ' ';
 };
 
 }  // namespace

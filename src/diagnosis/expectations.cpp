@@ -158,8 +158,12 @@ std::optional<uint64_t> size_in_name(const std::string& name) {
 /// instance may lack a little more, but its name tells its size.
 bool is_sold_with(const Device& device, uint64_t bytes) {
   const auto named = size_in_name(device.name);
-  const double share = !device.is_gpu() ? 1 : !named ? 0.9 : *named >= bytes ? 0.85 : 1;
-  return static_cast<double>(device.memory_bytes.value_or(0)) >= share * static_cast<double>(bytes);
+  const auto size = static_cast<double>(bytes);
+  // Without ECC only the driver keeps some, so an 11GB card must not pass for one of 12GB.
+  const bool without_ecc = device.ecc_enabled == false || contains(device.name, "GeForce");
+  const double least_share = without_ecc ? std::clamp(1 - 0.5 * kGiB / size, 0.85, 0.93) : 0.9;
+  const double share = !device.is_gpu() ? 1 : !named ? least_share : *named >= bytes ? 0.85 : 1;
+  return static_cast<double>(device.memory_bytes.value_or(0)) >= share * size;
 }
 
 void expect_memory(Judge& judge, uint64_t bytes, bool as_sold) {

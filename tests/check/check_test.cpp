@@ -143,6 +143,9 @@ TEST_CASE("a card has the memory on its box, and no more") {
                            {"NVIDIA H200", 139.8, 141, 180},
                            {"NVIDIA L40S", 44.4, 48, 64},
                            {"Tesla T4", 14.56, 16, 20},
+                           {"NVIDIA GeForce RTX 2080 Ti", 10.99, 11, 12},
+                           {"NVIDIA GeForce RTX 3080", 9.99, 10, 11},
+                           {"NVIDIA GeForce GTX 1650", 3.63, 4, 5},
                            {"NVIDIA GH200 480GB", 94.5, 96, 144},
                            {"NVIDIA H200 MIG 1g.18gb", 16, 18, 20},
                            {"NVIDIA A100-SXM4-80GB MIG 3g.40gb", 39.25, 40, 42}}) {

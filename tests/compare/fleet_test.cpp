@@ -309,6 +309,13 @@ TEST_CASE("nodes with half of their GPUs are never good, however many they are")
   CHECK(fleet.verdict() == Verdict::warn);
 }
 
+TEST_CASE("machines that have one name do not hide each other's lost GPU") {
+  FleetNodes nodes = {loaded_node("a", 7), loaded_node("b", 8), loaded_node("c", 8)};
+  nodes[0].started_at = "2026-01-31T09:29:00Z";
+  for (Report& node : nodes) node.host.name = "localhost";
+  CHECK(finding(fleet_verdict(nodes), "odd-gpu-count").summary == "localhost has 7 GPUs");
+}
+
 TEST_CASE("a driver that slows most nodes does not make the others odd") {
   FleetNodes nodes = loaded_nodes(10);
   for (int node = 3; node < 10; ++node) {

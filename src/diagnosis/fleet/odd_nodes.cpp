@@ -10,18 +10,29 @@ namespace {
 
 using NodeNames = std::set<std::string_view>;
 
-/// Of each node, the latest report that tells how many GPUs it has. One with tests comes first.
-std::map<std::string_view, const NodeRecord*> latest_gpu_counts(const FleetRecords& records) {
-  const auto rank = [](const NodeRecord& node) {
-    return std::tuple(node.tested, node.started_seconds, -*node.gpus);
+/// Of each machine, the latest report that tells how many GPUs it has. One with tests comes first.
+/// Clones and containers may have one name, but they have no GPU in common.
+std::vector<const NodeRecord*> latest_gpu_counts(const FleetRecords& records) {
+  const auto rank = [](const NodeRecord* node) {
+    return std::tuple(node->tested, node->started_seconds, -*node->gpus);
   };
-  std::map<std::string_view, const NodeRecord*> latest;
+  std::vector<const NodeRecord*> latest;
   for (const NodeRecord& node : records.nodes) {
-    if (node.stale || !node.gpus) continue;
-    if (const NodeRecord*& kept = latest[node.name]; !kept || rank(node) > rank(*kept))
-      kept = &node;
+    if (!node.stale && node.gpus) latest.push_back(&node);
   }
-  return latest;
+  std::ranges::stable_sort(latest, std::greater(), rank);
+  std::map<std::string_view, std::set<size_t>> seen;
+  std::vector<const NodeRecord*> kept;
+  for (const NodeRecord* node : latest) {
+    const auto [entry, first] = seen.try_emplace(node->name);
+    std::set<size_t>& uuids = entry->second;
+    const auto is_known = [&uuids](size_t uuid) { return uuids.contains(uuid); };
+    if (first || (!uuids.empty() && !node->uuid_hashes.empty() &&
+                  std::ranges::none_of(node->uuid_hashes, is_known)))
+      kept.push_back(node);
+    uuids.insert(node->uuid_hashes.begin(), node->uuid_hashes.end());
+  }
+  return kept;
 }
 
 NodeFinding too_few_gpus(std::string_view host, int count, const std::string& evidence) {
@@ -70,10 +81,10 @@ std::vector<NodeFinding> odd_driver_findings(const FleetRecords& records, const 
 std::vector<NodeFinding> odd_count_findings(const FleetRecords& records) {
   std::map<std::string_view, std::map<int, NodeNames>> by_model;
   Strings bare;
-  for (const auto& [name, node] : latest_gpu_counts(records)) {
-    if (*node->gpus > 0) by_model[node->model][*node->gpus].insert(name);
+  for (const NodeRecord* node : latest_gpu_counts(records)) {
+    if (*node->gpus > 0) by_model[node->model][*node->gpus].insert(node->name);
     // One without tests is already named for that.
-    if (*node->gpus == 0 && node->tested) bare.emplace_back(name);
+    if (*node->gpus == 0 && node->tested) bare.push_back(node->name);
   }
   std::vector<NodeFinding> findings;
   for (const auto& [model, counts] : by_model) {

@@ -73,6 +73,10 @@ void FleetRecords::add(const Report& report, const std::string& label) {
   for (const std::string& name : {report.host.name, label}) {
     if (!name.empty() && name != node.name) node.other_names.push_back(name);
   }
+  for (const Device& device : report.devices) {
+    if (device.is_gpu() && device.uuid && !device.parent)
+      node.uuid_hashes.push_back(std::hash<std::string>()(*device.uuid));
+  }
   const auto gpus = count_gpus_by_model(report);
   const auto commonest =
       std::ranges::max_element(gpus, {}, [](const auto& entry) { return entry.second; });

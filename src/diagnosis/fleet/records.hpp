@@ -20,6 +20,7 @@ struct NodeRecord {
   std::string_view model;   ///< Of most of its GPUs.
   std::optional<int> gpus;  ///< Unknown if the run was cut short.
   std::vector<NodeFinding> findings;
+  std::vector<size_t> uuid_hashes;  ///< They tell apart machines that have one name.
 };
 
 /// A device of one report. What is not known is empty or zero.

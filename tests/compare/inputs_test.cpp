@@ -173,7 +173,8 @@ TEST_CASE("a list of hosts is read in the forms that people have") {
   }
   CHECK(parse_host_file("10.0.0.1 10.0.0.2").size() == 2);
   CHECK(parse_host_file("10.0.0.1, n02, n03").size() == 3);
-  for (const char* bad : {"# none", "n[01-", "n1\n{\"a\": 1}", "n*"})
+  for (const char* bad : {"# none", "n[01-", "n1\n{\"a\": 1}", "n*",
+                          "Our nodes 2026\nrack,host\nr1,n1", "host,state\nn1,\"up\nagain\""})
     CHECK_THROWS_AS(parse_host_file(bad), UsageError);
 }
 

@@ -52,6 +52,7 @@ Strings host_table_cells(std::string_view line, char separator) {
       cells.back() += letter;
     }
   }
+  if (quoted) throw UsageError("a quote is not closed");
   return cells;
 }
 
@@ -82,8 +83,10 @@ class HostFile {
     if (comment || line == "---" || take_section(line) || in_variables_) return;
     Strings words = host_words(line);
     if (words.empty()) return;
-    if (std::exchange(first_line_, false) && take_header(row)) return;
     if (column_) return add_row(row);
+    if (std::exchange(first_line_, false) && take_header(row)) return;
+    if (line.find_first_of(",;\t") != std::string::npos && take_header(row) && column_)
+      throw UsageError("a table's header must be its first line");
     if (lowercase(words[0]).starts_with("nodename=")) {
       // Its commas have been split at, so the list runs up to the next setting.
       words[0].erase(0, words[0].find('=') + 1);
@@ -133,11 +136,12 @@ class HostFile {
   /// A header has no digits, which tells it from hosts that are called "node" or "host".
   bool take_header(const std::string& row) {
     const std::string_view line = trim(row);
+    if (line.find_first_of("0123456789=") != std::string_view::npos) return false;
     const size_t mark = line.find_first_of(",;\t");
     const char separator = mark == std::string_view::npos ? ' ' : line[mark];
     const Strings titles = host_table_cells(separator == ' ' ? line : row, separator);
     const auto column = host_column(titles);
-    if (!column || line.find_first_of("0123456789=") != std::string_view::npos) return false;
+    if (!column) return false;
     if (titles.size() > 1) column_ = column;
     separator_ = separator;
     return true;

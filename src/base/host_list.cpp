@@ -102,6 +102,11 @@ std::string host_ranges(const Strings& hosts) {
   return join(pieces, ",");
 }
 
+std::string pastable_hosts(const std::string& ranges) {
+  const std::string names = replace_all(replace_all(ranges, "[", ""), "]", "");
+  return shell_quote(names) == names ? ranges : shell_quote(ranges);
+}
+
 Strings expand_host_ranges(std::string_view list, size_t most) {
   Strings hosts;
   while (!list.empty()) {

@@ -106,7 +106,7 @@ void draw_hosts(const SharedFinding& group, Page& page) {
                      ? fmt::format("{} nodes, of which the first {} are:", count, hosts.size())
                      : count_of(count, "node") + ":",
                  2);
-  page.verbatim(host_ranges(hosts), 4);
+  page.verbatim(pastable_hosts(host_ranges(hosts)), 4);
 }
 
 /// What all have in common, and then every node's first line before any node's second.

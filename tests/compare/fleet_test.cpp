@@ -316,6 +316,14 @@ TEST_CASE("machines that have one name do not hide each other's lost GPU") {
   CHECK(finding(fleet_verdict(nodes), "odd-gpu-count").summary == "localhost has 7 GPUs");
 }
 
+TEST_CASE("hosts that are printed for pasting run nothing in a shell") {
+  Report fleet = fleet_verdict(loaded_nodes(1), {"a;reboot", "b"});
+  fleet.command = "compare";
+  const std::string text = render_table(fleet, view_of("compare"), {});
+  CHECK(contains(text, "\n    'a;reboot,b'\n"));
+  CHECK(!contains(text, "\n    a;reboot,b\n"));
+}
+
 TEST_CASE("a driver that slows most nodes does not make the others odd") {
   FleetNodes nodes = loaded_nodes(10);
   for (int node = 3; node < 10; ++node) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/host_list.hpp"
 #include "commands/views.hpp"
 #include "render/sections.hpp"
 
@@ -12,12 +13,6 @@ namespace {
 std::string detail_text(const Json& details, const char* name) {
   const auto found = details.find(name);
   return found == details.end() ? "" : readable_value("", *found);
-}
-
-/// Ranges of ordinary names can be pasted as they are.
-std::string pastable_hosts(const std::string& ranges) {
-  const std::string names = replace_all(replace_all(ranges, "[", ""), "]", "");
-  return shell_quote(names) == names ? ranges : shell_quote(ranges);
 }
 
 void draw_action(const Json& entry, Page& page) {

@@ -53,6 +53,7 @@ TEST_CASE("a node that a launcher shows to have sent no report is silent") {
   const Machine machine;
   for (const auto& [line, silent] : std::map<std::string, std::string>{
            {"n3: Segmentation fault", "n3"},
+           {"root@n3: bash: gpuinfo: command not found", "n3"},
            {"gpu7: bash: gpuinfo: command not found", "gpu7"},
            {"n3: {\"schema_version\":1,\"comm", "n3"},
            {"srun: error: n3: task 3: Killed", "n3"},

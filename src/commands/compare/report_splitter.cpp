@@ -191,7 +191,7 @@ void ReportSplitter::report_silent_labels() {
         !(failed_labels_.contains(label) || kinds.contains(label_without_numbers(label))))
       continue;
     if (is_host_label(label)) {
-      passed_.hosts.emplace(label, line);
+      passed_.hosts.emplace(label.substr(label.find('@') + 1), line);
     } else if (!hosts_are_named) {
       SavedReport saved{.origin = origin_ + ", task " + label, .problem = "it has only " + line};
       ++emitted_;

@@ -229,7 +229,7 @@ std::string chart_html(const Histogram& chart) {
                      median < 25   ? "start"
                      : median > 75 ? "end"
                                    : "middle",
-                     "median " + format_quantity(chart.unit, chart.median)) +
+                     "typical " + format_quantity(chart.unit, chart.median)) +
          chart_label(0, kBase + 24, "start", format_quantity(chart.unit, axis.low)) +
          chart_label(100, kBase + 24, "end", format_quantity(chart.unit, axis.high));
   double y = kBase + 14;

@@ -104,7 +104,7 @@ void draw_chart(const std::string& title, const Histogram& chart, Page& page) {
   page.verbatim(fmt::format("{} {} {}", format_quantity(chart.unit, chart.bins.front().low), bars,
                             format_quantity(chart.unit, chart.bins.back().high)),
                 4);
-  std::vector<Row> rows = {{"median", format_quantity(chart.unit, chart.median)}};
+  std::vector<Row> rows = {{"typical", format_quantity(chart.unit, chart.median)}};
   for (const Histogram::Outlier& outlier : chart.outliers)
     rows.push_back({outlier.name, chart.describe(outlier.value)});
   if (chart.unnamed_outliers > 0)

@@ -53,9 +53,10 @@ Strings hosts_of(const SharedFinding& group) {
 }
 
 /// Their ranges if those are short, or else how many they are.
-std::string name_hosts(const Strings& hosts) {
+std::string name_hosts(const Strings& hosts, const std::string& before_count = "") {
   const std::string ranges = host_ranges(hosts);
-  return hosts.size() == 1 || ranges.size() <= 60 ? ranges : count_of(hosts.size(), "node");
+  return hosts.size() == 1 || ranges.size() <= 60 ? ranges
+                                                  : before_count + count_of(hosts.size(), "node");
 }
 
 std::string place_of(const Finding& finding) {
@@ -172,11 +173,11 @@ void draw_group(const Report& report, const SharedFinding& group, Page& page) {
   const Tone tone = first.severity == Severity::error     ? Tone::bad
                     : first.severity == Severity::warning ? Tone::warning
                                                           : Tone::dim;
-  page.entry(
-      fmt::format("{} [{}]",
-                  first.host ? summary_about(first, name_hosts(hosts_of(group))) : first.summary,
-                  first.name()),
-      {name_of(first.severity) + ":", tone});
+  page.entry(fmt::format("{} [{}]",
+                         first.host ? summary_about(first, name_hosts(hosts_of(group), "Each of "))
+                                    : first.summary,
+                         first.name()),
+             {name_of(first.severity) + ":", tone});
   first.host ? draw_hosts(group, page) : draw_subjects(report, group, page);
   first.host ? draw_evidence_of_hosts(group, page) : draw_evidence(group, page);
   first.host ? draw_fixes_of_hosts(group, page) : draw_fix(group, "Fix:", page);

@@ -258,7 +258,6 @@ TEST_CASE("a healthy fleet of any mix has no finding") {
       scale_rates(node_result(node, "stress.fp32", gpu), 0.3);
     });
   }
-  SECTION("servers of four and of eight") { nodes.push_back(loaded_node("large", 8)); }
   SECTION("a few hosts with faster links") {
     on_some(
         [](Report& node, int gpu) { scale_rates(node_result(node, "stress.transfer", gpu), 2); });
@@ -295,6 +294,47 @@ TEST_CASE("a healthy fleet of any mix has no finding") {
   const Report fleet = fleet_verdict(nodes);
   CHECK(finding_ids(fleet, Severity::info).empty());
   CHECK(fleet.verdict() == Verdict::pass);
+}
+
+TEST_CASE("nodes with half of their GPUs are never good, however many they are") {
+  const auto with_whole_nodes = [](int count) {
+    FleetNodes nodes = loaded_nodes(3);
+    for (int i = 0; i < count; ++i) nodes.push_back(loaded_node(fmt::format("whole{}", i), 8));
+    return fleet_verdict(nodes);
+  };
+  CHECK(hosts_that_are(with_whole_nodes(3), "failed") == "n[00-02]");
+  const Report fleet = with_whole_nodes(2);
+  CHECK(hosts_that_are(fleet, "warned") == "n[00-02]");
+  CHECK(hosts_that_are(fleet, "good") == "whole[0-1]");
+  CHECK(fleet.verdict() == Verdict::warn);
+}
+
+TEST_CASE("machines that have one name do not hide each other's lost GPU") {
+  FleetNodes nodes = {loaded_node("a", 7), loaded_node("b", 8), loaded_node("c", 8)};
+  nodes[0].started_at = "2026-01-31T09:29:00Z";
+  for (Report& node : nodes) node.host.name = "localhost";
+  CHECK(finding(fleet_verdict(nodes), "odd-gpu-count").summary == "localhost has 7 GPUs");
+}
+
+TEST_CASE("hosts that are printed for pasting run nothing in a shell") {
+  Report fleet = fleet_verdict(loaded_nodes(1), {"a;reboot", "b"});
+  fleet.command = "compare";
+  const std::string text = render_table(fleet, view_of("compare"), {});
+  CHECK(contains(text, "\n    'a;reboot,b'\n"));
+  CHECK(!contains(text, "\n    a;reboot,b\n"));
+}
+
+TEST_CASE("a driver that slows most nodes does not make the others odd") {
+  FleetNodes nodes = loaded_nodes(10);
+  for (int node = 3; node < 10; ++node) {
+    for (Device& device : nodes[node].devices) {
+      device.apis[0].driver_version = "590.1";
+      scale_rates(node_result(nodes[node], "stress.fp32", device.index), 0.6);
+    }
+  }
+  const Report fleet = fleet_verdict(nodes);
+  CHECK(hosts_that_are(fleet, "good") == "n[00-02]");
+  CHECK(finding(fleet, "odd-driver").summary == "n03 runs driver 590.1");
 }
 
 TEST_CASE("the best of one wide spread do not make the rest slow") {
@@ -341,6 +381,9 @@ TEST_CASE("an old report is no evidence, and a later pass hides no recent failur
   CHECK(finding(fleet_verdict(nodes), "node-stale").summary ==
         "n02 has only a report that is 3 days older than the newest");
   CHECK(hosts_that_are(fleet_verdict(nodes, {}, 7 * 86400), "good") == "n[00,02]");
+  nodes[0].started_at = "1/31/2020 9:30:00 AM";
+  CHECK(finding(fleet_verdict(nodes, {}, 7 * 86400), "node-stale").summary ==
+        "n00 has only a report that is of unknown age");
 }
 
 TEST_CASE("a host is matched with or without its domain, but never for another") {

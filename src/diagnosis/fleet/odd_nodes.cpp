@@ -5,25 +5,34 @@
 #include <algorithm>
 #include <bit>
 
-#include "base/host_list.hpp"
-
 namespace gpuinfo {
 namespace {
 
 using NodeNames = std::set<std::string_view>;
 
-/// Of each node, the latest report that tells how many GPUs it has. One with tests comes first.
-std::map<std::string_view, const NodeRecord*> latest_gpu_counts(const FleetRecords& records) {
-  const auto rank = [](const NodeRecord& node) {
-    return std::tuple(node.tested, node.started_seconds, -*node.gpus);
+/// Of each machine, the latest report that tells how many GPUs it has. One with tests comes first.
+/// Clones and containers may have one name, but they have no GPU in common.
+std::vector<const NodeRecord*> latest_gpu_counts(const FleetRecords& records) {
+  const auto rank = [](const NodeRecord* node) {
+    return std::tuple(node->tested, node->started_seconds, -*node->gpus);
   };
-  std::map<std::string_view, const NodeRecord*> latest;
+  std::vector<const NodeRecord*> latest;
   for (const NodeRecord& node : records.nodes) {
-    if (node.stale || !node.gpus) continue;
-    if (const NodeRecord*& kept = latest[node.name]; !kept || rank(node) > rank(*kept))
-      kept = &node;
+    if (!node.stale && node.gpus) latest.push_back(&node);
   }
-  return latest;
+  std::ranges::stable_sort(latest, std::greater(), rank);
+  std::map<std::string_view, std::set<size_t>> seen;
+  std::vector<const NodeRecord*> kept;
+  for (const NodeRecord* node : latest) {
+    const auto [entry, first] = seen.try_emplace(node->name);
+    std::set<size_t>& uuids = entry->second;
+    const auto is_known = [&uuids](size_t uuid) { return uuids.contains(uuid); };
+    if (first || (!uuids.empty() && !node->uuid_hashes.empty() &&
+                  std::ranges::none_of(node->uuid_hashes, is_known)))
+      kept.push_back(node);
+    uuids.insert(node->uuid_hashes.begin(), node->uuid_hashes.end());
+  }
+  return kept;
 }
 
 NodeFinding too_few_gpus(std::string_view host, int count, const std::string& evidence) {
@@ -39,25 +48,27 @@ NodeFinding too_few_gpus(std::string_view host, int count, const std::string& ev
 
 }  // namespace
 
-std::vector<NodeFinding> odd_driver_findings(const FleetRecords& records) {
-  std::map<std::string_view, std::map<std::string_view, NodeNames>> by_model;
+std::vector<NodeFinding> odd_driver_findings(const FleetRecords& records, const SlowDevices& slow) {
+  std::map<std::string_view, std::map<std::string_view, NodeNames>> by_model, not_slow;
   for (const DeviceRecord& device : records.devices) {
-    if (!device.node->stale && !device.driver.empty())
-      by_model[device.model][device.driver].insert(device.node->name);
+    if (device.node->stale || device.driver.empty()) continue;
+    by_model[device.model][device.driver].insert(device.node->name);
+    if (!slow.contains(&device)) not_slow[device.model][device.driver].insert(device.node->name);
   }
   std::vector<NodeFinding> findings;
   for (const auto& [model, versions] : by_model) {
     // Of equally common ones, the greatest.
-    const std::string_view usual = std::ranges::max_element(versions, {}, [](const auto& one) {
-                                     return std::pair(one.second.size(), one.first);
-                                   })->first;
+    const auto rank = [&sound = not_slow[model]](const auto& one) {
+      return std::tuple(sound[one.first].size(), one.second.size(), one.first);
+    };
+    const std::string_view usual = std::ranges::max_element(versions, {}, rank)->first;
     for (const auto& [version, hosts] : versions) {
       if (version == usual) continue;
       for (const std::string_view host : hosts)
         findings.push_back(
             {{.id = FindingId::odd_driver,
               .summary = fmt::format("{} runs driver {}", host, version),
-              .evidence = {fmt::format("most nodes with {} run {}", model, usual)},
+              .evidence = {fmt::format("the usual driver of nodes with {} is {}", model, usual)},
               .fix = "Unless that is meant, install the driver that the others have.",
               .host = std::string(host)},
              fmt::format("odd-driver ({})", version),
@@ -67,13 +78,13 @@ std::vector<NodeFinding> odd_driver_findings(const FleetRecords& records) {
   return findings;
 }
 
-std::vector<NodeFinding> odd_count_findings(const FleetRecords& records, std::vector<Note>& notes) {
+std::vector<NodeFinding> odd_count_findings(const FleetRecords& records) {
   std::map<std::string_view, std::map<int, NodeNames>> by_model;
   Strings bare;
-  for (const auto& [name, node] : latest_gpu_counts(records)) {
-    if (*node->gpus > 0) by_model[node->model][*node->gpus].insert(name);
+  for (const NodeRecord* node : latest_gpu_counts(records)) {
+    if (*node->gpus > 0) by_model[node->model][*node->gpus].insert(node->name);
     // One without tests is already named for that.
-    if (*node->gpus == 0 && node->tested) bare.emplace_back(name);
+    if (*node->gpus == 0 && node->tested) bare.push_back(node->name);
   }
   std::vector<NodeFinding> findings;
   for (const auto& [model, counts] : by_model) {
@@ -85,20 +96,18 @@ std::vector<NodeFinding> odd_count_findings(const FleetRecords& records, std::ve
       findings.push_back(too_few_gpus(host, 0, evidence));
     for (const auto& [count, hosts] : counts) {
       if (count == most) continue;
-      // Servers are built with 1, 2, 4 or 8 GPUs, and seldom do several lose just half of theirs.
-      const bool built_so =
+      // Servers are built with 1, 2, 4 or 8 GPUs, but a failed switch also takes half of them.
+      const bool maybe_built_so =
           (std::has_single_bit(static_cast<unsigned>(count)) || most % count == 0) &&
-          (hosts.size() >= 3 || hosts.size() > with_most);
-      if (built_so) {
-        notes.push_back({fmt::format(
-            "{} with {} {} were taken for another kind of server, though {}: {}. To be sure of "
-            "the number, give check --expect-gpus.",
-            count_of(hosts.size(), "node"), count, model, evidence,
-            host_ranges({hosts.begin(), hosts.end()}))});
-        continue;
+          std::all_of(
+              counts.upper_bound(count), counts.end(),
+              [nodes = hosts.size()](const auto& larger) { return nodes > larger.second.size(); });
+      for (const std::string_view host : hosts) {
+        NodeFinding& found = findings.emplace_back(too_few_gpus(host, count, evidence));
+        if (!maybe_built_so) continue;
+        found.finding.severity = Severity::warning;
+        found.state = NodeState::warned;
       }
-      for (const std::string_view host : hosts)
-        findings.push_back(too_few_gpus(host, count, evidence));
     }
   }
   return findings;

@@ -15,6 +15,10 @@ namespace {
 
 constexpr unsigned kMostGroups = 65535;  // In CUDA's second and third dimension.
 
+unsigned groups_for(uint64_t items, uint64_t each) {
+  return static_cast<unsigned>(divide_up(items, each));
+}
+
 /// Hopper and its successors compare two 16-bit values in one instruction.
 bool can_pack(const DeviceContext& device, PixelType type, int window) {
   return type != PixelType::f32 && window <= 9 && device.capabilities().compute_capability >= 90;
@@ -26,10 +30,19 @@ Macros pixel_macros(const Volume& like) {
   return macros;
 }
 
+/// The largest group whose sorted columns fit in local memory. The PTX is built for 128, which fits
+/// on every NVIDIA GPU.
+unsigned largest_filter_group(const Capabilities& claims, int window) {
+  const network::Tile tile = network::tile_for(window);
+  const uint64_t item_bytes = sizeof(uint32_t) * tile.width * (tile.height + window - 1);
+  return std::bit_floor(std::clamp<uint64_t>(claims.local_bytes / item_bytes, 1, 128));
+}
+
 Source filter_source(const DeviceContext& device, const Volume& like, int window, Storage storage,
                      bool packed) {
   Macros macros = with_ptx(device.capabilities(), pixel_macros(like));
   macros["WINDOW"] = window;
+  macros["GROUP_SIZE"] = largest_filter_group(device.capabilities(), window);
   if (packed) macros["PACKED"] = 1;
   if (storage == Storage::image) macros["IMAGES"] = 1;
   Source source = embedded_source(
@@ -99,16 +112,15 @@ MedianFilter::MedianFilter(DeviceContext& device, const Volume& like, int window
       tally_(device) {}
 
 void MedianFilter::launch_bands(Queue& queue, const Kernel& kernel, const Volume& volume,
-                                Footprint footprint, const std::vector<Argument>& before,
+                                const BandShape& shape_of, const std::vector<Argument>& before,
                                 const std::vector<Argument>& after) {
+  constexpr uint64_t kRowStep = 4;  // Bands end between tiles, and between groups of pixels.
   const Capabilities& claims = device_.capabilities();
-  const unsigned size = std::min(128U, group_size_for(claims, kernel)),
-                 across = std::min(32U, size), down = size / across;
-  const uint64_t group_rows = uint64_t{down} * footprint.height;
   // A band keeps even a small GPU busy for well under a second, far from any watchdog.
   const uint64_t band_rows = uint64_t{claims.units} * (claims.is_cpu ? 10'000'000 : 100'000'000) /
                              (window_ * window_) / volume.pitch();
-  const uint64_t rows = std::clamp<uint64_t>(band_rows / group_rows, 1, kMostGroups) * group_rows;
+  const uint64_t rows =
+      std::clamp<uint64_t>(band_rows, kRowStep, kMostGroups) / kRowStep * kRowStep;
   const uint64_t slices = std::clamp<uint64_t>(band_rows / volume.height, 1, kMostGroups);
   int launches = 0;
   for (uint64_t slice = 0; slice < volume.depth; slice += slices) {
@@ -121,36 +133,48 @@ void MedianFilter::launch_bands(Queue& queue, const Kernel& kernel, const Volume
       arguments.insert(arguments.end(), {volume.width, volume.height, volume.pitch(),
                                          static_cast<uint32_t>(slice), static_cast<uint32_t>(row)});
       arguments.insert(arguments.end(), after.begin(), after.end());
-      const auto groups = [](uint64_t extent, uint64_t step) {
-        return static_cast<unsigned>(divide_up(extent, step));
-      };
-      queue.launch(kernel,
-                   {{groups(volume.pitch(), across * footprint.width),
-                     groups(std::min(rows, volume.height - row), group_rows),
-                     groups(std::min(slices, volume.depth - slice), 1)},
-                    {across, down, 1}},
-                   arguments);
+      LaunchShape shape = shape_of(std::min(rows, volume.height - row));
+      shape.groups[2] = std::min(slices, volume.depth - slice);
+      queue.launch(kernel, shape, arguments);
     }
   }
 }
 
+MedianFilter::BandShape MedianFilter::item_for_each_pixel(const Kernel& kernel,
+                                                          const Volume& volume) const {
+  const unsigned size = std::min(128U, group_size_for(device_.capabilities(), kernel)),
+                 across = std::min(32U, size), down = size / across;
+  return [=](uint64_t rows) {
+    return LaunchShape{{groups_for(volume.pitch(), across), groups_for(rows, down), 1},
+                       {across, down, 1}};
+  };
+}
+
 void MedianFilter::randomize(const Buffer& buffer, const Volume& volume, RandomContent content) {
-  launch_bands(device_.queue(), randomize_, volume, {}, {&buffer},
-               {content.first_slice * volume.height * volume.pitch(), content.key});
+  launch_bands(device_.queue(), randomize_, volume, item_for_each_pixel(randomize_, volume),
+               {&buffer}, {content.first_slice * volume.height * volume.pitch(), content.key});
 }
 
 void MedianFilter::enqueue(Queue& queue, const Buffer& input, const Buffer& output,
                            const Volume& volume) {
   const network::Tile tile = network::tile_for(window_);
-  const Footprint footprint{static_cast<unsigned>(tile.width),
-                            static_cast<unsigned>(tile.height) * (packed_ ? 2 : 1)};
-  launch_bands(queue, filter_, volume, footprint, {&input, &output}, {1U, ~0U});
+  const Capabilities& claims = device_.capabilities();
+  const unsigned size =
+      std::min(largest_filter_group(claims, window_), group_size_for(claims, filter_));
+  const unsigned halo = 2 * network::halo_for(window_);
+  if (size <= halo) throw Unsupported{"the device's work-groups or its local memory are too small"};
+  const auto shape_of = [&](uint64_t rows) {
+    const uint64_t tiles =
+        volume.pitch() / tile.width * divide_up(rows, tile.height * (packed_ ? 2UL : 1UL));
+    return LaunchShape{{groups_for(tiles, size - halo), 1, 1}, {size, 1, 1}};
+  };
+  launch_bands(queue, filter_, volume, shape_of, {&input, &output}, {1U, ~0U});
 }
 
 void MedianFilter::verify(const Buffer& input, const Buffer& output, const Volume& volume) {
   tally_.expect(volume.pixels());
-  launch_bands(device_.queue(), check_, volume, {}, {&input, &output},
-               {static_cast<uint32_t>(window_), tally_.buffer()});
+  launch_bands(device_.queue(), check_, volume, item_for_each_pixel(check_, volume),
+               {&input, &output}, {static_cast<uint32_t>(window_), tally_.buffer()});
   const Tally::Count count = tally_.count();
   if (count.unproven == 0) return;
   throw WrongResult{
@@ -193,7 +217,7 @@ uint32_t MedianFilter::checksum(const Buffer& buffer, const Volume& volume) {
   const auto counters = device_.context().allocate(sizeof sums);
   Queue& queue = device_.queue();
   queue.fill(*counters, sizeof sums, 0);
-  queue.launch(kernel, {{static_cast<unsigned>(divide_up(words, size * 32)), 1, 1}, {size, 1, 1}},
+  queue.launch(kernel, {{groups_for(words, size * 32), 1, 1}, {size, 1, 1}},
                {&buffer, words, counters.get()});
   queue.read(*counters, 0, std::as_writable_bytes(std::span(sums)));
   queue.finish();

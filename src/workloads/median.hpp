@@ -35,13 +35,13 @@ class MedianFilter {
   uint32_t checksum(const Buffer& buffer, const Volume& volume);
 
  private:
-  /// The pixels that one item of a kernel makes.
-  struct Footprint {
-    unsigned width = 1, height = 1;
-  };
+  /// The launch for a number of rows of one slice.
+  using BandShape = std::function<LaunchShape(uint64_t rows)>;
 
-  void launch_bands(Queue& queue, const Kernel& kernel, const Volume& volume, Footprint footprint,
-                    const std::vector<Argument>& before, const std::vector<Argument>& after);
+  void launch_bands(Queue& queue, const Kernel& kernel, const Volume& volume,
+                    const BandShape& shape_of, const std::vector<Argument>& before,
+                    const std::vector<Argument>& after);
+  BandShape item_for_each_pixel(const Kernel& kernel, const Volume& volume) const;
 
   DeviceContext& device_;
   int window_;

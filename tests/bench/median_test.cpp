@@ -46,6 +46,17 @@ TEST_CASE("the median is right for images smaller than the window, and in severa
   }
 }
 
+TEST_CASE("the median fits small work-groups, and is skipped where no item could have neighbours") {
+  Machine small, smallest;
+  small.add_wrapped_pocl("group=4");
+  check_median(small, "--size 37x19x2 --window 5", 37 * 19 * 2);
+  smallest.add_wrapped_pocl("group=2");
+  const Result median =
+      result(smallest.report("bench median --size 37x19 --window 5", 3), "median");
+  CHECK(median.status == Status::skipped);
+  CHECK(contains(median.reason.value_or(""), "too small"));
+}
+
 TEST_CASE("Oclgrind sees no bad access or race in the median kernels") {
   const std::string library = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
   SKIP_UNLESS(path_exists(library), "Oclgrind is not installed");

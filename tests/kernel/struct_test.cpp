@@ -171,7 +171,7 @@ TEST_CASE("damaged source gives only members that it has") {
   }
 }
 
-TEST_CASE("--struct sees what the OpenCL compiler sees, and NumPy takes its dtypes") {
+TEST_CASE("kernel --struct sees what the OpenCL compiler sees, and NumPy takes its dtypes") {
   Machine machine;
   machine.add_pocl();
   write_opencl_structs(machine);
@@ -207,22 +207,29 @@ TEST_CASE("members that cannot be found are unknown, and never padding") {
   machine.write(
       "a.cl",
       "#define FILE_NAME \"members.h\"\ntypedef struct { char a;\n#include FILE_NAME\n} P;\n"
-      "typedef struct { char a; int b; } Q;\n#define b other\n");
+      "typedef struct { char a; int b; } Q;\n");
   const Report report = machine.report("kernel a.cl --struct P,Q");
   CHECK(layout_of(report, "P").ends_with("size 8 padding null"));
-  CHECK(layout_of(report, "Q") == "a@0+1 b@4+4 size 8 padding 3");
+  CHECK(layout_of(report, "Q").ends_with("size 8 padding null"));
   const std::string words = words_of(machine.gpuinfo("kernel a.cl --struct P"));
   CHECK(contains(words, "Padding unknown"));
   CHECK_FALSE(contains(words, "of padding"));
 }
 
-TEST_CASE("--struct sees what NVRTC sees") {
+TEST_CASE("a member is found even if its name becomes a macro later") {
+  Machine machine;
+  machine.add_pocl();
+  machine.write("a.cl", "typedef struct { char a; int b; } Q;\n#define b other\n");
+  CHECK(layout_of(machine.report("kernel a.cl --struct Q"), "Q") == "a@0+1 b@4+4 size 8 padding 3");
+}
+
+TEST_CASE("kernel --struct sees what NVRTC sees") {
   Machine machine;
   SKIP_UNLESS(add_gpu_with_nvrtc(machine), "NVRTC is not installed");
   check_cuda_structs(machine, "");
 }
 
-TEST_CASE("--struct sees what a real GPU's compilers see", "[gpu]") {
+TEST_CASE("kernel --struct sees what a real GPU's compilers see", "[gpu]") {
   Machine machine;
   SKIP_UNLESS(machine.use_real_gpu(), "no NVIDIA GPU");
   write_opencl_structs(machine);

@@ -1,14 +1,13 @@
 // The median of each WINDOW x WINDOW neighbourhood of a slice, edges clamped. An item makes a tile
-// of outputs with the generated network, which comes before this file. With PACKED it makes two
-// tiles, one above the other, in the 16-bit halves of its registers. With IMAGES the slices lie one
-// below the other in a 2D image.
+// of outputs with the generated networks, which come before this file: it sorts its own columns,
+// takes its neighbours' from local memory, and merges them. With PACKED it makes two tiles, one
+// above the other, in the 16-bit halves of its registers. With IMAGES the slices lie one below the
+// other in a 2D image.
 #include "volume.h"
 
 #define RADIUS (WINDOW / 2)
-#define SIDE_VECTORS ((RADIUS + TILE_WIDTH - 1) / TILE_WIDTH)
-#define MARGIN (SIDE_VECTORS * TILE_WIDTH)
 #define ROWS (TILE_HEIGHT + 2 * RADIUS)
-#define COLUMNS (TILE_WIDTH + 2 * MARGIN)
+#define COLUMNS (TILE_WIDTH + 2 * RADIUS)
 #define UNROLLED _Pragma("unroll")
 
 #define PASTE(a, b) a##b
@@ -53,11 +52,11 @@ ON_HALVES(GREATER, "max")
 // The steps of a network: a pixel, the lesser, the greater, both, both by way of their sum, an
 // output.
 // Not const: clang would try to fold each value through all those before it, for many seconds.
-#define P(n, row, column) value_t v##n = patch[row][column + MARGIN - RADIUS];
+#define P(n, from) value_t v##n = from;
 #define L(n, a, b) value_t v##n = LESSER(v##a, v##b);
 #define H(n, a, b) value_t v##n = GREATER(v##a, v##b);
 #define X(low, high, a, b) L(low, a, b) H(high, a, b)
-#define O(n, row, column) medians[row][column] = v##n;
+#define O(n, to) to = v##n;
 #ifdef PTX
 // The factors are kernel arguments, or the compiler would turn the products back into additions,
 // which use the pipe that the comparisons are waiting for.
@@ -111,53 +110,50 @@ static inline uint pick_pixels(vector_t upper, vector_t lower, int i) {
 #define PICK(upper, lower, i) upper.pixels[i]
 #endif
 
+// A group of at most GROUP_SIZE items takes a run of tiles, which goes on from row to row. The HALO
+// items at each end only sort columns for the others.
 kernel void median(STORAGE, VOLUME_PARAMETERS, uint one, uint minus_one) {
-  const int tile = get_global_id(0), x = tile * TILE_WIDTH;
-  const int y = first_row + (int)get_global_id(1) * TILE_HEIGHT * TILES;
-  if (x >= width || y >= height) return;
+  const int item = get_local_id(0), items = get_local_size(0);
+  const uint row_vectors = (uint)pitch / TILE_WIDTH;
+  const uint number = max((int)get_group_id(0) * (items - 2 * HALO) + item - HALO, 0);
+  const int tile = number % row_vectors, x = tile * TILE_WIDTH;
+  const int y = first_row + number / row_vectors * TILE_HEIGHT * TILES;
 
-  value_t patch[ROWS][COLUMNS];
+  value_t own[ROWS][TILE_WIDTH];
 #ifdef IMAGES
   UNROLLED for (int row = 0; row < ROWS; ++row) {
-    UNROLLED for (int column = MARGIN - RADIUS; column < COLUMNS - MARGIN + RADIUS; ++column) {
-      patch[row][column] =
-          READ_PIXEL(min(x + column - MARGIN, width - 1), clamp(y + row - RADIUS, 0, height - 1));
+    UNROLLED for (int i = 0; i < TILE_WIDTH; ++i) {
+      own[row][i] = READ_PIXEL(x + i, clamp(y + row - RADIUS, 0, height - 1));
     }
   }
 #else
-  const uint row_vectors = (uint)pitch / TILE_WIDTH;
   global const vector_t* top = (global const vector_t*)(input + SLICE_START) + tile;
-  span_t spans[ROWS + (TILES - 1) * TILE_HEIGHT][2 * SIDE_VECTORS + 1];
-  UNROLLED for (int row = 0; row < ROWS + (TILES - 1) * TILE_HEIGHT; ++row) {
-    global const vector_t* middle =
-        top + (uint)clamp(y + row - RADIUS, 0, height - 1) * row_vectors;
-    UNROLLED for (int step = -SIDE_VECTORS; step <= SIDE_VECTORS; ++step) {
-      if (step == 0 || (uint)(tile + step) < row_vectors)
-        spans[row][step + SIDE_VECTORS].vector = middle[step];
-    }
-  }
+#define SPAN(row) {top[(uint)clamp(y + row - RADIUS, 0, height - 1) * row_vectors]}
   UNROLLED for (int row = 0; row < ROWS; ++row) {
-    UNROLLED for (int column = 0; column < COLUMNS; ++column) {
-      patch[row][column] =
-          PICK(spans[row][column / TILE_WIDTH],
-               spans[row + (TILES - 1) * TILE_HEIGHT][column / TILE_WIDTH], column % TILE_WIDTH);
-    }
-  }
-  if (x < RADIUS || x + TILE_WIDTH + RADIUS > width) {
-    // Beyond an edge, each column repeats its inner neighbour.
-    UNROLLED for (int column = MARGIN - 1; column >= MARGIN - RADIUS; --column) {
-      if (x + column - MARGIN >= 0) continue;
-      UNROLLED for (int row = 0; row < ROWS; ++row) patch[row][column] = patch[row][column + 1];
-    }
-    UNROLLED for (int column = MARGIN + 1; column < COLUMNS - MARGIN + RADIUS; ++column) {
-      if (x + column - MARGIN < width) continue;
-      UNROLLED for (int row = 0; row < ROWS; ++row) patch[row][column] = patch[row][column - 1];
-    }
+    const span_t upper = SPAN(row), lower = SPAN(row + (TILES - 1) * TILE_HEIGHT);
+    UNROLLED for (int i = 0; i < TILE_WIDTH; ++i) own[row][i] = PICK(upper, lower, i);
   }
 #endif
+  { SORT_COLUMNS; }
 
+  // Neighbouring items use neighbouring banks.
+  local value_t sorted[ROWS][TILE_WIDTH][GROUP_SIZE];
+  UNROLLED for (int row = 0; row < ROWS; ++row) {
+    UNROLLED for (int i = 0; i < TILE_WIDTH; ++i) sorted[row][i][item] = own[row][i];
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (item < HALO || item >= items - HALO || x >= width || y >= height) return;
+
+  value_t patch[ROWS][COLUMNS];
+  UNROLLED for (int column = 0; column < COLUMNS; ++column) {
+    const int step = column - RADIUS;
+    const uint at = item * TILE_WIDTH + (step < 0 ? max(step, -x) : min(step, width - 1 - x));
+    UNROLLED for (int row = 0; row < ROWS; ++row) {
+      patch[row][column] = step == 0 ? own[row][0] : sorted[row][at % TILE_WIDTH][at / TILE_WIDTH];
+    }
+  }
   value_t medians[TILE_HEIGHT][TILE_WIDTH];
-  NETWORK
+  FIND_MEDIANS
 
   UNROLLED for (int row = 0; row < TILE_HEIGHT * TILES; ++row) {
     span_t span;

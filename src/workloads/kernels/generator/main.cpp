@@ -1,4 +1,4 @@
-// Writes the network for one window as macros for median.cl: generate_network WINDOW FILE
+// Writes the networks for one window as macros for median.cl: generate_network WINDOW FILE
 #include <fstream>
 #include <map>
 #include <string>
@@ -8,14 +8,16 @@
 
 namespace {
 
-using gpuinfo::network::Network;
-using gpuinfo::network::Node;
+using namespace gpuinfo::network;
 
 /// NVIDIA's units compare in one pipe and multiply integers in another, at equal rates. Finding
 /// about a third of the results as a + b - min, two multiply-adds each, keeps both pipes full.
 constexpr double kShareBySum = 0.3;
 
-void write_steps(const Network& network, std::ostream& out) {
+/// Defines a macro that reads the array `from`, and then writes the array `to`.
+void write_macro(const char* name, const Network& network, const char* from, const char* to,
+                 std::ostream& out) {
+  out << "#define " << name << " \\\n";
   std::map<std::pair<int, int>, std::map<Node::Kind, size_t>> comparisons;
   for (size_t i = 0; i < network.nodes.size(); ++i) {
     const Node& node = network.nodes[i];
@@ -25,7 +27,7 @@ void write_steps(const Network& network, std::ostream& out) {
   for (size_t i = 0; i < network.nodes.size(); ++i) {
     const Node& node = network.nodes[i];
     if (node.kind == Node::Kind::input) {
-      out << "P(" << i << ',' << node.a << ',' << node.b << ')';
+      out << "P(" << i << ',' << from << '[' << node.a << "][" << node.b << "])";
       continue;
     }
     auto sides = std::exchange(comparisons[{node.a, node.b}], {});
@@ -40,6 +42,10 @@ void write_steps(const Network& network, std::ostream& out) {
     }
     out << ',' << node.a << ',' << node.b << ")\\\n";
   }
+  const int width = network.tile.width;
+  for (int i = 0; i < std::ssize(network.outputs); ++i)
+    out << "O(" << network.outputs[i] << ',' << to << '[' << i / width << "][" << i % width << "])";
+  out << '\n';
 }
 
 }  // namespace
@@ -47,16 +53,11 @@ void write_steps(const Network& network, std::ostream& out) {
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
   const int window = std::stoi(argv[1]);
-  const Network network =
-      gpuinfo::network::median_network(window, gpuinfo::network::tile_for(window));
+  const Tile tile = tile_for(window);
   std::ofstream out(argv[2]);
-  out << "// " << network.operations() / network.outputs.size() << " operations a pixel\n"
-      << "#define TILE_WIDTH " << network.tile.width << "\n#define TILE_HEIGHT "
-      << network.tile.height << "\n#define NETWORK \\\n";
-  write_steps(network, out);
-  for (int i = 0; i < std::ssize(network.outputs); ++i) {
-    out << "O(" << network.outputs[i] << ',' << i / network.tile.width << ','
-        << i % network.tile.width << ')';
-  }
-  return (out << std::endl) ? 0 : 1;
+  out << "#define TILE_WIDTH " << tile.width << "\n#define TILE_HEIGHT " << tile.height
+      << "\n#define HALO " << halo_for(window) << '\n';
+  write_macro("SORT_COLUMNS", column_sorts(window, tile), "own", "own", out);
+  write_macro("FIND_MEDIANS", median_network(window, tile), "patch", "medians", out);
+  return out.flush() ? 0 : 1;
 }

@@ -47,10 +47,21 @@ class Builder {
     const Part start = whole.with_shared_recorded(window_);
     descend(start, merge_lines(kAcross, start.shared(kAcross, window_), start.growth[kDown]),
             splits);
-    Network network{window_, tile_};
-    std::map<int, int> kept;
-    for (const int output : outputs_) network.outputs.push_back(keep(output, network.nodes, kept));
-    return network;
+    return network_of(outputs_);
+  }
+
+  Network sort_columns() {
+    const Range shared = shared_rows();
+    std::vector<int> outputs;
+    for (int row = 0; row < tile_.height + window_ - 1; ++row) {
+      for (int column = 0; column < tile_.width; ++column) {
+        const auto pixel = [&](int at) { return Candidates{{intern(Kind::input, at, column)}, 1}; };
+        outputs.push_back(row < shared.first || row > shared.last
+                              ? intern(Kind::input, row, column)
+                              : merge_range(shared, pixel).nodes.at(row - shared.first));
+      }
+    }
+    return network_of(outputs);
   }
 
  private:
@@ -72,6 +83,8 @@ class Builder {
       return next;
     }
   };
+
+  Range shared_rows() const { return {tile_.height - 1, window_ - 1}; }
 
   int intern(Kind kind, int a, int b) {
     if (kind != Kind::input && a > b) std::swap(a, b);
@@ -134,6 +147,13 @@ class Builder {
                                    : Range{old.last + 1, grown.last};
   }
 
+  Candidates sorted_column(int column) {
+    Candidates sorted;
+    for (int row = shared_rows().first; row <= shared_rows().last; ++row, ++sorted.merged)
+      sorted.nodes.push_back(intern(Kind::input, row, column));
+    return sorted;
+  }
+
   /// The columns (kAcross) or rows (kDown) at `positions`, as far as their `growth` reaches. Each
   /// grows as it did for the larger parts, so that their work is found again.
   Candidates merge_lines(Axis axis, Range positions, const std::vector<Range>& growth) {
@@ -143,7 +163,9 @@ class Builder {
                                            : intern(Kind::input, position, along)},
                           1};
       };
-      Candidates line = merge_range(growth.front(), pixel);
+      Candidates line = axis == kAcross && growth.front() == shared_rows()
+                            ? sorted_column(position)
+                            : merge_range(growth.front(), pixel);
       for (size_t i = 1; i < growth.size(); ++i)
         line = merge(line, merge_range(gained(growth[i - 1], growth[i]), pixel));
       return line;
@@ -178,6 +200,13 @@ class Builder {
     }
   }
 
+  Network network_of(const std::vector<int>& outputs) const {
+    Network network{window_, tile_};
+    std::map<int, int> kept;
+    for (const int output : outputs) network.outputs.push_back(keep(output, network.nodes, kept));
+    return network;
+  }
+
   /// Copies a node and what it needs, depth first, which keeps few values alive.
   int keep(int id, std::vector<Node>& used, std::map<int, int>& kept) const {
     if (const auto found = kept.find(id); found != kept.end()) return found->second;
@@ -202,6 +231,8 @@ class Builder {
 int Network::operations() const {
   return static_cast<int>(std::ssize(nodes) - std::ranges::count(nodes, Kind::input, &Node::kind));
 }
+
+Network column_sorts(int window, Tile tile) { return Builder(window, tile).sort_columns(); }
 
 Network median_network(int window, Tile tile) {
   std::vector<Axis> splits(std::countr_zero(static_cast<unsigned>(tile.width)), kAcross);

@@ -29,7 +29,16 @@ struct Network {
 /// the registers.
 constexpr Tile tile_for(int window) { return window <= 13 ? Tile{4, 2} : Tile{2, 2}; }
 
-/// The smallest network over all orders of halving the tile, whose sides are powers of two.
+/// How many tiles to each side a tile's windows reach into.
+constexpr int halo_for(int window) { return (window / 2 - 1) / tile_for(window).width + 1; }
+
+/// Takes the tile's own columns, as tall as its patch, and gives them back with the rows that all
+/// its windows share in order. Neighbouring tiles need the same columns, so each is sorted only
+/// once.
+Network column_sorts(int window, Tile tile);
+
+/// Takes a patch of such columns. It is the smallest network over all orders of halving the tile,
+/// whose sides are powers of two.
 Network median_network(int window, Tile tile);
 
 }  // namespace gpuinfo::network

@@ -36,6 +36,7 @@ for state in good bad; do
   for count in 1000 10000; do
     mkdir "$work/reports"
     write_reports "$work/reports" "$count" "$state"
+    sync # Writing the reports back would share the cores with the timed runs.
     echo "$count $state reports of $(wc -c <"$work/node.json") bytes:"
     for format in ${FORMATS:-table json html}; do
       env time --quiet --output "$work/time" --format '%e s, %M KiB' \

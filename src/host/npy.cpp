@@ -33,10 +33,11 @@ Json parse_python_literal(std::string_view text) {
       json += letter == '{' ? '{' : '[';
     } else if (letter == ')' || letter == ']' || letter == '}') {
       --depth;
+      json.erase(json.find_last_not_of(' ') + 1);
       if (json.ends_with(',')) json.pop_back();
       json += letter == '}' ? '}' : ']';
-    } else if (letter != ' ' && letter != 'L') {  // Python 2 wrote 512L.
-      json += letter == 'T' ? 't' : letter == 'F' ? 'f' : letter;
+    } else {  // Python 2 wrote 512L.
+      json += letter == 'T' ? 't' : letter == 'F' ? 'f' : letter == 'L' ? ' ' : letter;
     }
   }
   return Json::parse(json);

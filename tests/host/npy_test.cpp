@@ -48,6 +48,7 @@ TEST_CASE("a .npy file that is not what it says is refused with the cause") {
       {good + good, "several arrays"},
       {npy_file("'<f4'", "(4294967296, 4294967296)", ""), "more than any file holds"},
       {npy_file("'<f4'", "(-2,)", "12345678"), "damaged"},
+      {npy_file("'|u1'", "(1 0,)", "1234567890"), "damaged"},
       {npy_file("'|O'", "(1,)", "x"), "pickled"},
       {npy_file(std::string(5000, '['), "(1,)", "x"), "damaged"},
       {"PK\3\4 and so on", "savez"},

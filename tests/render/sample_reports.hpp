@@ -34,12 +34,13 @@ inline Report sample_node_report() {
                               .vbios = "96.00.A" + digit,
                               .best_link = PcieLink{5, 16}});
     report.checks.push_back({"ecc", index, index ? CheckState::fail : CheckState::pass, "counted"});
-    report.results.push_back({.test = "stress.fp32",
-                              .key = "stress.fp32",
-                              .device = index,
-                              .api = Api::cuda,
-                              .metrics = {{"operations_per_second", 60e12}},
-                              .details = {{"series", series}, {"peak_operations_per_second", 80e12}}});
+    report.results.push_back(
+        {.test = "stress.fp32",
+         .key = "stress.fp32",
+         .device = index,
+         .api = Api::cuda,
+         .metrics = {{"operations_per_second", 60e12}},
+         .details = {{"series", series}, {"peak_operations_per_second", 80e12}}});
     report.results.push_back({.test = "peer.direct",
                               .key = "peer.direct",
                               .device = index,
@@ -47,8 +48,13 @@ inline Report sample_node_report() {
                               .metrics = {{"bytes_per_second", 371e9}},
                               .peer = 1 - index});
   }
-  report.findings.push_back({FindingId::gpu_lost, Severity::error, 1, "The GPU is gone",
-                             {"it gave no answer"}, "Reboot with:\nsudo reboot", Action::reboot});
+  report.findings.push_back({FindingId::gpu_lost,
+                             Severity::error,
+                             1,
+                             "The GPU is gone",
+                             {"it gave no answer"},
+                             "Reboot with:\nsudo reboot",
+                             Action::reboot});
   report.notes.push_back({"A remark."});
   return report;
 }

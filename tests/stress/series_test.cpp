@@ -12,7 +12,8 @@ TEST_CASE("the series of a day is bounded, and keeps a peak and a dip where they
   StressSeries series;
   for (int second = 0; second < kReadings; ++second) {
     series.enter_phase(second, second % 2 == 0 ? "stress.fp32" : "stress.memory");
-    series.add(second, second == odd ? 97 : 60 + random() % 5, std::nullopt, second == odd ? 3e8 : 1.9e9);
+    series.add(second, second == odd ? 97 : 60 + random() % 5, std::nullopt,
+               second == odd ? 3e8 : 1.9e9);
   }
   const auto at = static_cast<size_t>(odd / series.interval_seconds);
   CHECK(series.temperature_celsius.max.at(at) == 97.0);

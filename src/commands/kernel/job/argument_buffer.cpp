@@ -12,7 +12,7 @@ constexpr uint64_t kArgumentPieceBytes = 16 * kMiB;
 ArgumentBuffer::ArgumentBuffer(DeviceContext& device, const BoundArgument& argument, bool guarded)
     : device_(device),
       argument_(argument),
-      guard_bytes_(guarded ? kGuardBytes : 0),
+      guard_bytes_(guarded ? kGuardBandBytes : 0),
       pattern_(guard_bytes_),
       whole_(device.context().allocate(argument.bytes + 2 * guard_bytes_)),
       inner_(guarded ? device.context().part_of(*whole_, guard_bytes_, argument.bytes) : nullptr) {}

@@ -5,7 +5,7 @@
 
 namespace gpuinfo {
 
-constexpr uint64_t kGuardBytes = 64 * kKiB;
+constexpr uint64_t kGuardBandBytes = 64 * kKiB;
 
 /// The buffer of one of the user's arguments, between two guard bands.
 class ArgumentBuffer {

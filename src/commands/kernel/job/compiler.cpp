@@ -86,8 +86,8 @@ cuda::Nvrtc::Output UserCompiler::compile_cuda(const std::string& text, bool is_
   words.push_back("-I" + real_path(parent_folder(options_.path.bytes)));
   if (is_probe) words.emplace_back("-w");
   const std::string name = options_.name.value_or("");
-  const auto output = nvrtc_->compile(text, "gpuinfo-source.cu", words, !is_probe,
-                                      !is_probe && name.ends_with('>') ? name : "");
+  auto output = nvrtc_->compile(text, "gpuinfo-source.cu", words, !is_probe,
+                                !is_probe && name.ends_with('>') ? name : "");
   if (!output.built) throw BuildError{nvrtc_->title() + " rejects it", output.log};
   return output;
 }

@@ -146,7 +146,7 @@ class KernelRun {
   }
 
   void allocate() {
-    const uint64_t guards = options_.guards ? 2 * kGuardBytes : 0;
+    const uint64_t guards = options_.guards ? 2 * kGuardBandBytes : 0;
     uint64_t room = session_.usable_bytes();
     buffers_.reserve(bound_.size());
     for (const BoundArgument& argument : bound_) {
@@ -248,7 +248,7 @@ bool run_user_kernel(DeviceSession& session, const KernelOptions& options, const
                        {"arguments", Json::array()}};
   for (const RawText& argument : options.arguments)
     result.parameters["arguments"].push_back(argument.bytes);
-  result.details["guard_bytes"] = options.guards ? kGuardBytes : 0;
+  result.details["guard_bytes"] = options.guards ? kGuardBandBytes : 0;
   result.details["checker_command"] = checker_command(options, session.target(), facts.name);
   return KernelRun(session, options, facts, result).run(kernel);
 }

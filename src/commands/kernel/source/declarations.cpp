@@ -288,11 +288,15 @@ class DeclarationParser {
       if (!type_name) type_name = one.type_name;
       if (has({"typedef"})) {
         if (!one.name.empty()) all_.names_[scope_ + one.name] = type_of(one, *type_name, defined);
-      } else if (one.bit_field || one.reference || (!one.name.empty() && !is_public_)) {
-        record_.complete = false;  // None of these has an offset that a probe could take.
-      } else if (!one.name.empty()) {
+        continue;
+      }
+      // None of these has an offset that a probe could take.
+      const bool unmeasurable =
+          one.bit_field || one.reference || (!one.name.empty() && !is_public_);
+      if (!unmeasurable && !one.name.empty()) {
         record_.members.push_back({one.name, type_of(one, *type_name, defined), one.flexible});
-      } else if (words.size() > 2 || (!is_record_key(words.front()) && words.front() != "int")) {
+      } else if (unmeasurable || words.size() > 2 ||
+                 (!is_record_key(words.front()) && words.front() != "int")) {
         record_.complete = false;
       }
     }

@@ -26,6 +26,7 @@ TEST_CASE("valid TOML is read as TOML") {
            {"size = 8_000_000_000\nmask = 0x10\nbig = 8e9",
             "size=8000000000 mask=16 big=8000000000"},
            {"'é' = [12.10, 550.50]\nb = 1_0.0 # ten", "é=12.10|550.50 b=10.0"},
+           {"name = \"\"\"é\\\n  é\"\"\"", "name=éé"},
            {"[ check ]\n\"z\" = true\na = []", "check.z=true check.a="},
            {"check = { a = 1.50, b = 2 }", "check.a=1.50 check.b=2"},
            {"check.ignore = [\n  'a]', # one\n  \"b\",\n]", "check.ignore=a]|b"}})

@@ -61,8 +61,10 @@ set_target_properties(needy_icd PROPERTIES SKIP_BUILD_RPATH ON)
 
 include(Catch)
 # A test that fails before it skips the rest must count as failed.
-catch_discover_tests(gpuinfo_tests PROPERTIES TIMEOUT 600
-  SKIP_REGULAR_EXPRESSION "SKIPPED:.*(All tests passed|assertions: - none -)")
+set(properties TIMEOUT 600 SKIP_REGULAR_EXPRESSION "SKIPPED:.*(All tests passed|assertions: - none -)")
+catch_discover_tests(gpuinfo_tests TEST_SPEC "~[serial]" PROPERTIES ${properties})
+# A fake link keeps its speed only while the CPU is free.
+catch_discover_tests(gpuinfo_tests TEST_SPEC "[serial]" PROPERTIES ${properties} RUN_SERIAL ON)
 
 # Built by scripts/fuzz.sh alone.
 add_executable(fuzz_parsers EXCLUDE_FROM_ALL fuzz/parsers.cpp)

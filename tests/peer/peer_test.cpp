@@ -183,7 +183,8 @@ TEST_CASE("two GPUs whose copies end the worker are named, and no third") {
   CHECK((report.findings[0].device == 1 && report.findings[1].device == 3));
 }
 
-TEST_CASE("a slow pair is a warning, but only beside pairs that are known to be connected alike") {
+TEST_CASE("a slow pair is a warning, but only beside pairs that are known to be connected alike",
+          "[serial]") {
   Machine machine;
   add_peers(machine, "cuda", 4, "link_rate=50000000 peer_fault=slow percent=20 from=1 to=3");
   CHECK(machine.report("bench peer").findings.empty());

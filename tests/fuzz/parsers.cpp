@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "commands/bench/run.hpp"
+#include "commands/check/config_syntax.hpp"
 #include "commands/compare/report_reader.hpp"
 #include "commands/kernel/run.hpp"
 #include "commands/kernel/source/layout.hpp"
@@ -122,6 +123,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, size_t size) {
       {"snapshot", fuzz_snapshot},
       {"log", fuzz_log},
       {"protocol", [](const std::string& text) { MessageReader().feed(text); }},
+      {"config", [](const std::string& text) { parse_config(text); }},
       {"npy", [](const std::string& text) { NpyFile::parse(BinaryFile(text)); }},
       {"struct", fuzz_struct}}.at(std::getenv("PARSER"));
   try {

@@ -137,8 +137,9 @@ class Builder {
     if (range.first > range.last) return {};
     if (range.first == range.last) return piece(range.first);
     const int middle = (range.first + range.last) / 2;
-    return merge(merge_range({range.first, middle}, piece),
-                 merge_range({middle + 1, range.last}, piece));
+    // The order of these calls numbers the nodes, so it must not be left to the compiler.
+    const Candidates upper = merge_range({middle + 1, range.last}, piece);
+    return merge(merge_range({range.first, middle}, piece), upper);
   }
 
   /// The pixels that `grown` has beyond `old`, which lie on one side of it.

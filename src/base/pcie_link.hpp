@@ -16,7 +16,7 @@ struct PcieLink {
   double gigatransfers() const;
   /// One way, after the line code but before packet headers.
   double bytes_per_second() const;
-  /// What a link between this end and the other can be.
+  /// The best link that both this end and the other support.
   PcieLink limited_by(const PcieLink& other) const;
   bool exceeds(const PcieLink& other) const {
     return generation > other.generation || width > other.width;

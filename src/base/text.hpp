@@ -40,7 +40,7 @@ std::optional<T> parse_integer(std::string_view text, int base = 10) {
 
 /// Removes the first character from `text`. A byte that is not UTF-8 comes out as U+FFFD.
 char32_t take_code_point(std::string_view& text);
-/// Likewise U+FFFD for a number that is no character.
+/// Likewise U+FFFD for a number that is not a character.
 void append_code_point(std::string& text, char32_t code);
 std::string valid_utf8(std::string_view bytes);
 /// From UTF-16 or UTF-32, by the bytes of a unit. Nothing if the text is not valid.
@@ -53,7 +53,7 @@ std::string driver_text(std::string_view bytes);
 
 /// One line that is safe on a terminal: control characters are spelled out.
 std::string printable(std::string_view text);
-/// The same JSON, with escapes for the control characters that JSON itself lets stand.
+/// The same JSON, with escapes for the control characters that JSON allows unescaped.
 std::string printable_json(std::string_view json);
 
 /// One shell word that stands for exactly `text`.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <ctime>
 
 #include "base/errors.hpp"
@@ -86,15 +87,28 @@ std::vector<uint64_t> parse_sides(std::string_view text) {
   std::vector<uint64_t> sides;
   for (const std::string& piece : split(plain, "x"))
     sides.push_back(parse_integer<uint64_t>(trim(piece)).value_or(0));
-  const bool sound = std::ssize(sides) == std::ranges::count(plain, 'x') + 1 && sides.size() <= 3 &&
+  const bool valid = std::ssize(sides) == std::ranges::count(plain, 'x') + 1 && sides.size() <= 3 &&
                      std::ranges::min(sides) > 0;
-  return sound ? sides : std::vector<uint64_t>{};
+  return valid ? sides : std::vector<uint64_t>{};
 }
 
 std::optional<double> parse_utc(const std::string& text) {
   std::tm time{};
-  if (!strptime(text.c_str(), "%Y-%m-%dT%H:%M:%SZ", &time)) return std::nullopt;
-  return static_cast<double>(timegm(&time));
+  const char* rest = strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &time);
+  if (!rest) return std::nullopt;
+  if (*rest == '.') rest += std::strspn(rest + 1, "0123456789") + 1;
+  std::tm zone{};
+  rest = strptime(rest, "%z", &zone);
+  if (!rest || *rest != '\0') return std::nullopt;
+  return static_cast<double>(timegm(&time) - zone.tm_gmtoff);
+}
+
+std::string format_utc(double seconds) {
+  const auto whole = static_cast<std::time_t>(seconds);
+  std::tm time{};
+  gmtime_r(&whole, &time);
+  return fmt::format("{:04}-{:02}-{:02} {:02}:{:02}:{:02} UTC", time.tm_year + 1900,
+                     time.tm_mon + 1, time.tm_mday, time.tm_hour, time.tm_min, time.tm_sec);
 }
 
 std::string format_bytes(double bytes) {

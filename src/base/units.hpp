@@ -44,14 +44,15 @@ double parse_duration(std::string_view text);
 /// `256`, `16x16` or `8,8,4`: one to three numbers above zero. Empty for anything else.
 std::vector<uint64_t> parse_sides(std::string_view text);
 
-/// Seconds since 1970, from "2026-01-31T12:00:00Z".
+/// Seconds since 1970, from "2026-01-31T12:00:00Z". An offset such as +00:00 may replace the Z, and
+/// a fraction of a second is ignored.
 std::optional<double> parse_utc(const std::string& text);
+/// "2026-01-31 12:00:00 UTC", from seconds since 1970.
+std::string format_utc(double seconds);
 
 std::string format_bytes(double bytes);
 std::string format_seconds(double seconds);
 /// With a decimal prefix: "47.1 GB/s" for the unit "B/s".
 std::string format_decimal(double value, std::string_view unit);
-/// A value in the unit that its name ends with.
-std::string format_metric(std::string_view name, double value);
 
 }  // namespace gpuinfo

@@ -4,43 +4,47 @@
 
 #include "cli/help_formatter.hpp"
 #include "cli/suggestion.hpp"
+#include "commands/list/run.hpp"
 
 namespace gpuinfo {
 namespace {
 
 void add_shared_options(CLI::App& app, Invocation& invocation, Delivery& delivery) {
   RunOptions& request = invocation.request;
-  add_repeated(app, "-d,--device", "SEL",
-               "Devices to use: an index from list, cuda:0, opencl:1:0, a UUID, a PCI address, "
-               "gpu, cpu, all, or part of a name. "
-               "Repeat it or use commas",
-               [&](const std::string& text) { request.selection.selectors.emplace_back(text); });
+  add_repeated(
+      app, "-d,--device", "SEL",
+      "Use only these devices: an index from gpuinfo list, an id such as cuda:0 or opencl:1:0, a "
+      "UUID, a PCI address, part of a name, gpu, cpu or all. Repeat the option or use commas",
+      [&](const std::string& text) { request.selection.selectors.emplace_back(text); });
   add_choice(app, "--api", request.selection.api,
-             "API to work through; auto takes CUDA where it can, else OpenCL. nvml is only for "
-             "list and show");
-  auto* format = add_choice(app, "--format", delivery.format, "Format of the report on stdout");
+             "The API to use. auto (default) uses CUDA where it works, and OpenCL elsewhere. nvml "
+             "is only for list and show");
+  auto* format = add_choice(app, "--format", delivery.format,
+                            "Format of the report on stdout (default table)");
   app.add_flag_callback(
          "--json", [&] { delivery.format = Format::json; }, "The same as --format json")
       ->excludes(format);
   add_repeated(
       app, "-o,--output", "FILE",
-      "Also save the report, in the format of the extension (.json, .html, .md, .csv, .xml, .prom, "
-      ".txt); - is stdout. May be repeated",
+      "Also save the report. The extension sets the format: .json, .html, .md, .csv, .xml (JUnit), "
+      ".prom or .txt. Use - for stdout. May be repeated",
       [&](const std::string& path) {
         if (lowercase(path).ends_with(".npy"))
-          throw UsageError("it saves the report; bench median saves its array with --save");
+          throw UsageError(
+              "this option saves the report; bench median saves its array with --save");
         if (path != "-") delivery.files.push_back(path);  // Stdout gets the report anyway.
       },
       '\0');
   add_parsed(
       app, "--timeout", "DURATION",
-      "How long a driver may stay silent before it counts as hung (default 30s)",
+      "How long to wait for a driver to respond before it counts as hung (default 30s)",
       [&](const std::string& text) { request.supervision.timeout_seconds = parse_duration(text); });
-  app.add_flag("--strict", delivery.strict, "Exit 1 on a warning");
-  add_choice(app, "--color", delivery.color, "Colour the tables; auto honours NO_COLOR");
+  app.add_flag("--strict", delivery.strict, "Exit with code 1 on a warning too");
+  add_choice(app, "--color", delivery.color,
+             "When to use colour. auto (default) uses it on a terminal, unless NO_COLOR is set");
   auto* quiet = app.add_flag("-q,--quiet", invocation.view.quiet,
-                             "No progress and fewer remarks; JSON on one line");
-  app.add_flag("-v,--verbose", invocation.view.verbose, "More detail")->excludes(quiet);
+                             "Show no progress and fewer notes, and print JSON on one line");
+  app.add_flag("-v,--verbose", invocation.view.verbose, "Show more detail")->excludes(quiet);
   app.set_version_flag("--version", "gpuinfo " GPUINFO_VERSION, "Print the version");
 }
 
@@ -76,10 +80,11 @@ CommandLine::CommandLine()
   app.formatter_fn(format_help);
   app.set_help_flag("-h,--help", "Print this help");
   app.require_subcommand(0, 1);
-  app.footer(examples_footer({{"gpuinfo", "List the devices."},
-                              {"gpuinfo top", "Watch how busy they are, and who is on them."},
-                              {"gpuinfo doctor", "Find out why one is missing."},
-                              {"gpuinfo check", "Test them for a second, and give a verdict."}}));
+  app.footer(examples_footer(
+      {{"gpuinfo", "List the GPUs and other compute devices."},
+       {"gpuinfo top", "Watch how busy the GPUs are, and which processes use them."},
+       {"gpuinfo doctor", "Find out why a GPU is missing or does not work."},
+       {"gpuinfo check", "Test every GPU for a second, and give a verdict."}}));
   add_shared_options(app, invocation, delivery);
   for (const auto add :
        {add_list_command, add_show_command, add_top_command, add_pick_command, add_topology_command,
@@ -111,14 +116,14 @@ void CommandLine::parse(int argc, char** argv) {
     throw UsageError(split(error.what(), ": ").front() +
                      " needs one value; see: " + command_path(innermost_command(app)) + " --help");
   } catch (const CLI::RequiredError&) {
-    throw UsageError("usage: " + command_usage(innermost_command(app)));
+    throw UsageError("an argument is missing; usage: " + command_usage(innermost_command(app)));
   } catch (const CLI::ParseError& error) {
     throw UsageError(std::string(error.what()) + "; see: " + command_path(innermost_command(app)) +
                      " --help");
   }
   if (invocation.request.selection.api == ApiChoice::nvml && !invocation.text &&
       command_name() != "list" && command_name() != "show")
-    throw UsageError("NVML runs no work, so --api nvml is only for list and show");
+    throw UsageError("NVML cannot run kernels, so --api nvml is only for list and show");
   if (!invocation.text) refuse_unused_fields(invocation.view, delivery);
   if (const CLI::Option* deadline = innermost_command(app).get_option_no_throw("--deadline");
       deadline && !deadline->empty() && !invocation.text)

@@ -8,16 +8,17 @@ namespace gpuinfo {
 enum class ColorChoice { automatic, always, never };
 GPUINFO_ENUM_NAMES(ColorChoice, "auto", "always", "never")
 
-/// Where the report goes, and how it is judged.
+/// Where the report goes, in which form, and whether a warning changes the exit code.
 struct Delivery {
   Format format = Format::table;
   Strings files;
   ColorChoice color = ColorChoice::automatic;
   bool strict = false;
-  std::optional<Clock::time_point> deadline;  ///< Of a command that promises to end in time.
+  std::optional<Clock::time_point>
+      deadline;  ///< From --deadline, which also limits the time for writing.
 };
 
-/// Every command and option, and the values that parsing leaves.
+/// Every command and option, and their parsed values.
 struct CommandLine {
   CommandLine();
   CommandLine(const CommandLine&) = delete;

@@ -26,7 +26,7 @@ const CLI::Option* option_with_value(const CLI::App* command, const std::string&
 
 Strings device_selectors() {
   Strings lines = {"all", "gpu", "cpu"};
-  // Tab must not wait for a driver: what has not answered by then is left out.
+  // Tab must not hang on a driver, so any driver that takes over a second is left out.
   for (const PhysicalDevice& known :
        take_snapshot({.timeout_seconds = 1, .deadline = after(1)}, {}).devices) {
     const std::string description = "\t" + printable(known.device.name);

@@ -11,7 +11,7 @@
 namespace gpuinfo {
 namespace {
 
-/// The views take details as gpuinfo writes them, and a saved report may have been edited.
+/// The views expect the details that gpuinfo writes, so they can throw on an edited report.
 std::string render_for(const Report& report, Format format, const View& view,
                        const CommandLine& command_line) {
   try {
@@ -57,12 +57,12 @@ void deliver(const Report& report, const CommandLine& command_line) {
   const Delivery& delivery = command_line.delivery;
   const Invocation& invocation = command_line.invocation;
   if (delivery.deadline) end_waits_at(*delivery.deadline);
-  Strings complaints;
+  Strings errors;
   const auto attempt = [&](const auto& write) {
     try {
       write();
     } catch (const UsageError& error) {
-      if (std::ranges::count(complaints, error.what()) == 0) complaints.emplace_back(error.what());
+      if (std::ranges::count(errors, error.what()) == 0) errors.emplace_back(error.what());
     }
   };
   for (const std::string& path : delivery.files) {
@@ -81,7 +81,7 @@ void deliver(const Report& report, const CommandLine& command_line) {
        (!invocation.view.header || view_of(report.command).remarks_apart))) {
     write_all(STDERR_FILENO, render_remarks(report, view_for(STDERR_FILENO, command_line)));
   }
-  if (!complaints.empty()) throw UsageError(join(complaints, "; "));
+  if (!errors.empty()) throw UsageError(join(errors, "; "));
 }
 
 }  // namespace gpuinfo

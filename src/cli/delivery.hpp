@@ -5,15 +5,15 @@
 
 namespace gpuinfo {
 
-/// With the width and the colours of what is behind the descriptor.
+/// The view options, with the width and colour support of this file descriptor.
 View view_for(int fd, const CommandLine& command_line);
 
-/// A reader that has seen enough, as `head` has, is no error, and gives false.
+/// Returns false if the reader has closed the pipe, as `head` does. That is not an error.
 bool print_to_stdout(std::string_view text);
 
 void save_report(const Report& report, const std::string& path, const CommandLine& command_line);
 
-/// Tries every destination, so that one that fails does not cost the others. Throws UsageError.
+/// Tries every destination, even if an earlier one fails. Throws UsageError.
 void deliver(const Report& report, const CommandLine& command_line);
 
 }  // namespace gpuinfo

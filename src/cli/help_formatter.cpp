@@ -25,6 +25,10 @@ std::string command_path(const CLI::App& command) {
                               : command.get_name();
 }
 
+std::string manual_page_name(const CLI::App& command) {
+  return replace_all(command_path(command), " ", "-");
+}
+
 std::string command_usage(const CLI::App& command) {
   const bool has_children = !command.get_subcommands([](const CLI::App*) { return true; }).empty();
   std::string usage = command_path(command) + (has_children ? " [COMMAND]" : "") + " [OPTIONS]";
@@ -55,10 +59,11 @@ std::string format_help(const CLI::App* command, const std::string& /*name*/,
   page.heading("Options:");
   for (const CLI::Option* option : command->get_options())
     draw_entry(option_synopsis(*option), option->get_description(), page);
-  if (command->get_parent()) {
-    page.gap();
-    page.paragraph("For --device, --json and the other shared options, see: gpuinfo --help");
-  }
+  page.gap();
+  page.paragraph(command->get_parent()
+                     ? "For --device, --json and the other shared options, see: gpuinfo --help"
+                     : "For a command's own options, see: gpuinfo COMMAND --help");
+  page.paragraph("For more detail and the exit codes, see: man " + manual_page_name(*command));
   page.gap();
   for (const std::string& line : split(command->get_footer(), "\n")) {
     line.starts_with("      ") ? page.paragraph(std::string(trim(line)), 6) : page.verbatim(line);

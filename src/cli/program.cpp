@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/completion.hpp"
+#include "cli/error_message.hpp"
 #include "cli/manual.hpp"
 #include "cli/run.hpp"
 #include "process/interrupt.hpp"
@@ -23,7 +24,7 @@ void occupy_standard_descriptors() {
 
 int run_program(int argc, char** argv) {
   try {
-    const OutOfMemoryExit last_resort([] { return complain("out of memory", kExitUsage); });
+    const OutOfMemoryExit last_resort([] { return print_error("out of memory", kExitUsage); });
     occupy_standard_descriptors();
     CommandLine command_line;
     const Strings words(argv + 1, argv + argc);
@@ -39,14 +40,15 @@ int run_program(int argc, char** argv) {
     }
     return run_command(command_line);
   } catch (const UsageError& error) {
-    // An interrupt also ends the reading of an input, which is no fault of the input's.
-    return complain(error.what(), exit_code_of_interrupt().value_or(kExitUsage));
+    // An interrupt makes reading an input fail too, and then the exit code is the signal's.
+    return print_error(error.what(), exit_code_of_interrupt().value_or(kExitUsage));
   } catch (const std::bad_alloc&) {
-    // A run has a report even then, so this is about its options and the files that they name.
-    return complain("out of memory", kExitUsage);
+    // A run that is out of memory still gives a report, so this came from reading the options.
+    return print_error("out of memory", kExitUsage);
   } catch (const std::exception& error) {
-    return complain(
-        std::string("internal error, which says nothing about the hardware: ") + error.what(),
+    return print_error(
+        std::string("internal error (a bug in gpuinfo, not a fault of the hardware): ") +
+            error.what(),
         kExitBug);
   }
 }

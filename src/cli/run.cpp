@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/delivery.hpp"
+#include "cli/error_message.hpp"
 #include "cli/terminal.hpp"
 #include "host/files.hpp"
 #include "host/identity.hpp"
@@ -34,8 +35,8 @@ Stream stream_for(const CommandLine& command_line,
               }};
 }
 
-/// A stream's last frame is out before the run's own notes exist, but CSV has them on stderr.
-/// A single `line` goes without them, because hooks join stderr to it.
+/// Whether a note added after the run would be lost. CSV already prints its notes on stderr.
+/// The `line` format leaves them out, because hooks join stderr to that line.
 bool needs_notes_on_stderr(const Stream& stream) {
   return stream.format != Format::csv &&
          (stream.used || stream.format == Format::junit || stream.format == Format::prometheus);
@@ -76,8 +77,8 @@ Report make_report(CommandLine& command_line) {
   for (const int pid : *left_behind) {
     if (reap_worker(pid)) continue;
     report.notes.push_back({"Process " + std::to_string(pid) +
-                            " was killed, but had not yet ended. If it stays, it is stuck in the "
-                            "driver, and only a reboot frees it."});
+                            " was killed, but had not yet ended. If it does not go away, it is "
+                            "stuck in the driver, and only a reboot will remove it."});
     if (needs_notes_on_stderr(invocation.stream))
       write_all(STDERR_FILENO, report.notes.back().text + "\n");
   }
@@ -96,7 +97,7 @@ int exit_code(const Report& report, bool strict) {
   return kExitBug;
 }
 
-/// Names the run, delivers its report, and returns the exit code.
+/// Adds the command, host and times to a run, delivers its report, and returns the exit code.
 class RunEnding {
  public:
   explicit RunEnding(const CommandLine& command_line) : command_line_(command_line) {}
@@ -122,7 +123,7 @@ class RunEnding {
 int show_saved_report(const CommandLine& command_line) {
   const Invocation& invocation = command_line.invocation;
   const OutOfMemoryExit last_resort([&invocation] {
-    return complain("cannot show '" + *invocation.saved_report + "': out of memory", kExitUsage);
+    return print_error("cannot show '" + *invocation.saved_report + "': out of memory", kExitUsage);
   });
   try {
     deliver(invocation.action(), command_line);
@@ -146,7 +147,7 @@ int run_and_deliver(CommandLine& command_line) {
       try {
         return end_untested();
       } catch (const UsageError& error) {
-        return complain(error.what(), kExitUsage);
+        return print_error(error.what(), kExitUsage);
       }
     });
     report = make_report(command_line);
@@ -154,7 +155,7 @@ int run_and_deliver(CommandLine& command_line) {
     return end_untested();
   }
   const OutOfMemoryExit last_resort(
-      [] { return complain("cannot write the report: out of memory", kExitUsage); });
+      [] { return print_error("cannot write the report: out of memory", kExitUsage); });
   try {
     return ending.with(std::move(*report));
   } catch (const std::bad_alloc&) {
@@ -163,11 +164,6 @@ int run_and_deliver(CommandLine& command_line) {
 }
 
 }  // namespace
-
-int complain(const std::string& message, int code) {
-  write_all(STDERR_FILENO, "gpuinfo: " + printable(message) + "\n");
-  return code;
-}
 
 int run_command(CommandLine& command_line) {
   catch_interrupts();

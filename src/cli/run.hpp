@@ -9,7 +9,4 @@ constexpr int kExitFault = 1, kExitUsage = 2, kExitUntested = 3, kExitBug = 70;
 /// Runs a parsed command, delivers its report and returns the exit code. Throws UsageError.
 int run_command(CommandLine& command_line);
 
-/// Prints the message on stderr, and returns the code.
-int complain(const std::string& message, int code);
-
 }  // namespace gpuinfo

@@ -5,7 +5,8 @@
 namespace gpuinfo {
 
 struct Terminal {
-  bool interactive = false;  ///< Whether it takes colours and cursor movements.
+  bool interactive = false;  ///< Whether it supports colours and cursor movements.
+  bool has_width = false;    ///< The width is from the terminal or COLUMNS, and not the default.
   size_t width = 80, height = 24;
 };
 

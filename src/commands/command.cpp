@@ -3,7 +3,7 @@
 namespace gpuinfo {
 namespace {
 
-/// Puts the option's name in front of a complaint about its value.
+/// Puts the option's name in front of an error about its value.
 void take_value(const std::string& names, const std::function<void(const std::string&)>& take,
                 const std::string& text) {
   try {
@@ -65,14 +65,15 @@ CLI::Option* add_repeated(CLI::App& app, const std::string& names, const std::st
 
 void add_since(CLI::App& command, double& seconds) {
   add_parsed(command, "--since", "DURATION",
-             "Older faults in the kernel log are only information (default 24h)",
+             "Report faults in the kernel log that are older than this as info only (default 24h)",
              [&seconds](const std::string& text) { seconds = parse_duration(text); });
 }
 
 void add_tolerance(CLI::App& command, double& share) {
   add_parsed(
       command, "--tolerance", "PERCENT",
-      "How much worse a measurement may be, beyond its own noise (default 10%)",
+      "How much worse a measurement may be before it is reported, on top of its own noise (default "
+      "10%)",
       [&share](const std::string& text) {
         std::string_view rest = trim(text);
         const auto number = take_number(rest);

@@ -24,8 +24,8 @@ struct Invocation {
   std::function<std::string()> text;
   std::vector<Attachment> attachments;
   Stream stream;                       ///< Ready when `action` is called.
-  bool untouched_environment = false;  ///< Drivers must fare just as they would in an application.
-  /// The file that `action` only reads. Its report is shown as it is, and decides no exit code.
+  bool untouched_environment = false;  ///< Drivers must get the same environment as an application.
+  /// Set if `action` only reads this file. Its report is shown unchanged, and the exit code is 0.
   std::optional<std::string> saved_report;
 };
 
@@ -47,7 +47,7 @@ CLI::Option* add_repeated(CLI::App& app, const std::string& names, const std::st
                           const std::function<void(const std::string&)>& take,
                           char separator = ',');
 
-/// A size of at least 1 MiB: a bare `512` is more likely a forgotten unit than meant.
+/// A size of at least 1 MiB: a bare `512` is most likely missing its unit.
 MemorySize parse_test_size(const std::string& text);
 
 template <typename T>
@@ -97,8 +97,5 @@ void add_check_command(CLI::App& app, Invocation& invocation);
 void add_compare_command(CLI::App& app, Invocation& invocation);
 void add_report_command(CLI::App& app, Invocation& invocation);
 void add_schema_command(CLI::App& app, Invocation& invocation);
-
-/// The action of `list`, which is also that of a bare `gpuinfo`.
-Report list(const RunOptions& request);
 
 }  // namespace gpuinfo

@@ -6,6 +6,8 @@
 #include <set>
 
 #include "base/errors.hpp"
+#include "base/json_walk.hpp"
+#include "commands/snapshot_privacy.hpp"
 #include "diagnosis/judge.hpp"
 #include "inventory/join.hpp"
 #include "report/peer_tests.hpp"
@@ -13,71 +15,7 @@
 namespace gpuinfo {
 namespace {
 
-/// One file or folder name, with any of these words in it replaced.
-std::string without_words(std::string name, const Strings& words) {
-  const auto in_word = [&name](size_t at) {
-    return at < name.size() && std::isalnum(static_cast<unsigned char>(name[at]));
-  };
-  for (const std::string& word : words) {
-    for (size_t at = name.find(word); at != std::string::npos; at = name.find(word, at + 1)) {
-      if (!in_word(at - 1) && !in_word(at + word.size())) name.replace(at, word.size(), "USER");
-    }
-  }
-  return name;
-}
-
-std::string without_users(std::string text, const Strings& user_names) {
-  const auto holds_homes = [](const std::string& folder) {
-    constexpr std::array kFolders = {"home", "homes", "user", "users"};
-    return std::ranges::count(kFolders, lowercase(folder)) > 0;
-  };
-  bool is_home = false;
-  for (size_t slash = text.find('/'); slash != std::string::npos;
-       slash = text.find('/', slash + 1)) {
-    const size_t end = std::min(text.find_first_of("/:;,'\"() \t\r\n", slash + 1), text.size());
-    const std::string name = text.substr(slash + 1, end - slash - 1);
-    if (name.empty()) continue;
-    const bool continues = end < text.size() && text[end] == '/';
-    if (!holds_homes(name))
-      text.replace(slash + 1, name.size(), is_home ? "USER" : without_words(name, user_names));
-    is_home = continues && holds_homes(name);
-  }
-  return text;
-}
-
-void remove_users(Json& json, const Strings& user_names) {
-  if (json.is_string()) json = without_users(json.get<std::string>(), user_names);
-  if (!json.is_structured()) return;
-  for (Json& member : json) remove_users(member, user_names);
-}
-
-/// Calls `visit` for each object that has this field, and so for the saved form of one type.
-void for_each_with(const char* field, Json& json, const std::function<void(Json&)>& visit) {
-  if (json.is_object() && json.contains(field)) return visit(json);
-  if (!json.is_structured()) return;
-  for (Json& member : json) for_each_with(field, member, visit);
-}
-
-/// Also from the reasons of the tests that were skipped for them.
-void remove_process_owners(Json& saved) {
-  std::string tests = dump(saved["tests"]);
-  const auto within_json = [](const GpuProcess& process) {
-    const std::string quoted = dump(process.describe());
-    return quoted.substr(1, quoted.size() - 2);
-  };
-  for_each_with("compute_processes", saved["snapshot"], [&](Json& sensors) {
-    if (!sensors["processes"].contains("value")) return;
-    for (Json& process : sensors["processes"]["value"]["seen"]) {
-      if (process["user"].is_null()) continue;
-      const std::string named = within_json(process);
-      process["user"] = "USER";
-      tests = replace_all(tests, named, within_json(process));
-    }
-  });
-  saved["tests"] = Json::parse(tests);
-}
-
-/// Gives an older file the readings that were added since, as not read.
+/// Adds the fields that an older snapshot lacks, marked as not read.
 void migrate_snapshot(Json& saved) {
   if (saved["snapshot_version"] >= 4 || !saved["snapshot"].is_object()) return;
   for_each_with("fix", saved["tests"], [](Json& finding) { finding["host"] = nullptr; });
@@ -113,7 +51,7 @@ Json parse_json(const std::string& text) {
   }
 }
 
-/// An absent field would be read as a sound one, so all that would be saved again must be there.
+/// A missing field would get a default that looks healthy, so every field must be present.
 void require_fields(const Json& expected, const Json& given, const std::string& place) {
   if (!expected.is_structured()) return;
   size_t position = 0;
@@ -163,29 +101,23 @@ void check_references(const Observation& saved) {
   const auto known = [&saved](std::optional<int> device) {
     return !device || (*device >= 0 && *device < std::ssize(saved.snapshot.devices));
   };
-  const auto sound = [&known](const Result& result) {
+  const auto consistent = [&known](const Result& result) {
     return result.device && known(result.device) && known(result.peer) &&
            result.peer != result.device && result.parameters.is_object() &&
            result.metrics.is_object() && result.details.is_object();
   };
-  if (!std::ranges::all_of(saved.tests.results, sound) ||
+  if (!std::ranges::all_of(saved.tests.results, consistent) ||
       !std::ranges::all_of(saved.tests.findings, known, &Finding::device) ||
       !std::ranges::all_of(saved.tests.findings, known, &Finding::peer) ||
       !std::ranges::all_of(saved.tests.notes, known, &Note::device))
-    throw UsageError("it is damaged: its tests do not fit its devices");
+    throw UsageError("it is damaged: its tests do not match its devices");
 }
 
 }  // namespace
 
 std::string write_observation(const Observation& observation, const Strings& user_names) {
   Json json = saved_form(observation);
-  // A user's own group has the user's name.
-  for (Json& node : json["snapshot"]["nodes"]) {
-    if (std::ranges::count(user_names, node["group"].get<std::string>()) > 0)
-      node["group"] = "USER";
-  }
-  remove_process_owners(json);
-  remove_users(json, user_names);
+  remove_user_names(json, user_names);
   return dump(json, 1) + "\n";
 }
 

@@ -6,7 +6,7 @@ namespace gpuinfo {
 
 constexpr int kSnapshotVersion = 4;
 
-/// All that a verdict of `doctor` or `check` stands on, as --save-snapshot writes it.
+/// Everything that a verdict of `doctor` or `check` is based on, as --save-snapshot writes it.
 struct Observation {
   Snapshot snapshot;
   TestResults tests;
@@ -23,7 +23,7 @@ std::string write_observation(const Observation& observation, const Strings& use
 Observation parse_observation(const std::string& text);
 
 /// Judges with the saved selection unless the policy has one of its own. The report is about the
-/// machine and the time of the observation. Throws UsageError for an API that was not the tests'.
+/// machine and the time of the observation. Throws UsageError if the tests used another API.
 Report judge_observation(const Observation& observation, Policy policy);
 
 }  // namespace gpuinfo

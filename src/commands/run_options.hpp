@@ -5,7 +5,7 @@
 
 namespace gpuinfo {
 
-/// What the shared options ask of any command.
+/// The values of the options that all commands share.
 struct RunOptions {
   Selection selection;
   Supervision supervision;

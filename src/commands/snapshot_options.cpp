@@ -10,7 +10,7 @@ Strings own_user_names() {
   Strings names = {base_name(environment_variable("HOME").value_or(""))};
   for (const char* variable : {"USER", "LOGNAME", "SUDO_USER", "SLURM_JOB_USER"})
     names.push_back(environment_variable(variable).value_or(""));
-  // These name nobody, and the rules look for some of them in paths.
+  // These do not identify a person, and the rules look for some of them in paths.
   for (const char* common : {"", "root", "dev", "lib", "usr", "tmp", "compat", "wsl", "nvidia",
                              "cuda", "amd", "intel", "rocm", "opencl", "pocl"})
     std::erase(names, common);
@@ -21,7 +21,7 @@ Strings own_user_names() {
 
 void SnapshotOptions::add_to(CLI::App& command, Invocation& invocation) {
   add_parsed(command, "--save-snapshot", "FILE",
-             "Also save all that was observed, for a bug report or a test",
+             "Also save everything that was observed, for a bug report or a test",
              [this, &invocation](const std::string& path) {
                saves_ = true;
                invocation.attachments.push_back({path, [this](const Report&) {
@@ -30,7 +30,7 @@ void SnapshotOptions::add_to(CLI::App& command, Invocation& invocation) {
                                                  }});
              });
   add_parsed(command, "--from-snapshot", "FILE",
-             "Judge a saved snapshot instead of this machine, and touch no driver",
+             "Evaluate a saved snapshot instead of this machine, without loading any driver",
              [this, &invocation](const std::string& path) {
                from_ = path;
                invocation.untouched_environment = true;

@@ -89,7 +89,7 @@ Figure spread_figure(const Result& result, const SavedSpread& spread) {
   const Json name =
       result.parameters.contains("name") ? result.parameters.at("name") : Json("devices");
   return {
-      fmt::format("{}, over {:.0f} {}", key, result.metric("devices_compared").value_or(devices),
+      fmt::format("{}, across {:.0f} {}", key, result.metric("devices_compared").value_or(devices),
                   readable_value("", name)),
       chart};
 }
@@ -125,7 +125,7 @@ void draw_stress_series(const Report& report, Page& page) {
 }
 
 void draw_spreads(const Report& report, Page& page) {
-  constexpr size_t kMostInSight = 6;
+  constexpr size_t kMostUnfolded = 6;
   std::vector<std::pair<double, Figure>> figures;
   for (const Result& result : report.results) {
     const auto spread = detail_as<SavedSpread>(result, "spread");
@@ -139,7 +139,7 @@ void draw_spreads(const Report& report, Page& page) {
   std::ranges::stable_sort(figures, std::greater(), [](const auto& one) { return one.first; });
   page.section("Spread");
   for (size_t i = 0; i < figures.size(); ++i) {
-    if (i == kMostInSight)
+    if (i == kMostUnfolded)
       page.heading(count_of(figures.size() - i, "more measurement"), /*folded=*/true);
     page.figure(std::move(figures[i].second));
   }

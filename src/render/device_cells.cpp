@@ -8,6 +8,15 @@
 
 namespace gpuinfo {
 
+std::string index_text(const Device& device) {
+  return device.index < 0 ? "-" : std::to_string(device.index);
+}
+
+bool has_mig_instances(const Report& report, const Device& device) {
+  return std::ranges::any_of(
+      report.devices, [&device](const Device& other) { return other.parent == device.index; });
+}
+
 std::string memory_in_use(const Device& device) {
   const auto gibibytes = [](uint64_t bytes) {
     const double count = static_cast<double>(bytes) / kGiB;
@@ -26,10 +35,10 @@ std::string percentage(std::optional<double> ratio) {
 }
 
 Cell fault_mark(const Report& report, const Device& device) {
-  const auto gravest = std::ranges::find_if(report.findings, [&device](const Finding& finding) {
+  const auto worst = std::ranges::find_if(report.findings, [&device](const Finding& finding) {
     return is_about(finding, device) && finding.severity != Severity::info;
   });
-  return gravest == report.findings.end() ? Cell() : Cell("! " + gravest->name(), Tone::bad);
+  return worst == report.findings.end() ? Cell() : Cell("! " + worst->name(), Tone::bad);
 }
 
 Strings driver_titles(const Report& report) {

@@ -110,8 +110,8 @@ std::string write_blocks(const Page& page, size_t section_bytes,
     if (room > 0 || !cut) text += write(block);
     if (cut)
       text += write({Block::Kind::paragraph,
-                     {"The rest of this section is left out, to keep the page small. The JSON has "
-                      "it all, and so has this page with -v.",
+                     {"The rest of this section is left out, to keep the page small. To see all of "
+                      "it, use -v or the JSON report.",
                       Tone::warning}});
   }
   return text;

@@ -15,8 +15,8 @@ struct Document {
 
 Document make_document(const Report& report, const CommandView& command, View view);
 
-/// Turns the blocks into text, but for gaps, empty sections, and empty tables and columns. Unless
-/// the view is verbose, a section ends with a remark where it would grow past `section_bytes`.
+/// Turns the blocks into text, except gaps, empty sections, and empty tables and columns. Unless
+/// the view is verbose, a section ends with a note where it would grow past `section_bytes`.
 /// `write` is given a run of verbatim lines as one block, with a row for each.
 std::string write_blocks(const Page& page, size_t section_bytes,
                          const std::function<std::string(const Block&)>& write);

@@ -6,19 +6,15 @@
 #include <cmath>
 
 #include "base/units.hpp"
+#include "render/bars.hpp"
 #include "render/page.hpp"
 
 namespace gpuinfo {
 namespace {
 
-/// The whole number from 0 to `last` that is next below `position`, whatever that is.
+/// Rounds `position` down into the range 0 to `last`, even if it is NaN or infinite.
 size_t cell_at(double position, size_t last) {
   return position > 0 ? static_cast<size_t>(std::min(position, static_cast<double>(last))) : 0;
-}
-
-const char* level_block(double share) {
-  constexpr std::array kLevels = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-  return kLevels.at(cell_at(share * 7 + 0.5, 7));
 }
 
 Row trace_row(const LineChart& chart, const LineChart::Panel& panel, size_t trace, size_t cells) {
@@ -63,7 +59,7 @@ void draw_chart(const std::string& title, const LineChart& chart, Page& page) {
               {"Lowest", Column::Fit::right},
               {"Highest", Column::Fit::right}},
              rows, 4);
-  if (!phases.empty()) page.paragraph(join(phases, ", "), 4, "Phases from:");
+  if (!phases.empty()) page.paragraph(join(phases, ", "), 4, "Phases start at:");
 }
 
 Row timeline_lane(const Timeline& chart, size_t step, size_t cells) {
@@ -86,8 +82,8 @@ Row timeline_lane(const Timeline& chart, size_t step, size_t cells) {
 }
 
 void draw_chart(const std::string& title, const Timeline& chart, Page& page) {
-  page.paragraph(fmt::format("{}. Below is one run, 0 to {}; fuller is busier.", title,
-                             format_seconds(chart.seconds)),
+  page.paragraph(fmt::format("{}. The chart shows one run, from 0 to {}. Fuller blocks are busier.",
+                             title, format_seconds(chart.seconds)),
                  2);
   std::vector<Row> lanes;
   for (size_t step = 0; step < chart.steps.size(); ++step)

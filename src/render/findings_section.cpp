@@ -14,7 +14,7 @@ namespace {
 /// Findings that say the same about several GPUs, or about several nodes.
 using SharedFinding = std::vector<const Finding*>;
 
-/// With this name in place of the host's, if it opens with that.
+/// The summary, with `hosts` in place of the host name that it starts with, if any.
 std::string summary_about(const Finding& finding, const std::string& hosts) {
   const bool named = finding.host && finding.summary.starts_with(*finding.host + " ");
   return named ? hosts + finding.summary.substr(finding.host->size()) : finding.summary;
@@ -147,7 +147,7 @@ void draw_fix(const SharedFinding& group, const std::string& label, Page& page) 
   }
 }
 
-/// A command may name one GPU, so a fix is shown only for the nodes that have that very one.
+/// A command may name one GPU, so each fix is shown only for the nodes that have exactly that fix.
 std::vector<SharedFinding> split_by_fix(const SharedFinding& group) {
   std::vector<SharedFinding> parts;
   std::map<std::optional<std::string>, size_t> places;
@@ -189,9 +189,10 @@ void draw_left_out(const SharedFinding& findings, Page& page) {
   Strings kinds;
   for (const auto& [name, count] : counts) kinds.push_back(fmt::format("{} {}", count, name));
   page.gap();
-  page.paragraph(fmt::format("Left out here: {} on {} ({}). The JSON has them all, and so has -v.",
-                             count_of(findings.size(), "more finding"),
-                             count_of(hosts_of(findings).size(), "node"), join(kinds, ", ")));
+  page.paragraph(
+      fmt::format("Left out here: {} on {} ({}). To see them all, use -v or the JSON report.",
+                  count_of(findings.size(), "more finding"),
+                  count_of(hosts_of(findings).size(), "node"), join(kinds, ", ")));
 }
 
 /// "Device 3", "Devices 0, 1" or "node[01-04]".
@@ -241,7 +242,7 @@ void draw_next_steps(const Report& report, Page& page) {
     first.fix ? draw_fix(step, label, page)
               : page.paragraph(action_in_words(first.action), 2, {label, Tone::bold});
   }
-  if (has_more) page.paragraph({"More is under Findings, below.", Tone::dim}, 2);
+  if (has_more) page.paragraph({"See Findings below for the rest.", Tone::dim}, 2);
   if (report.verdict() == Verdict::pass) page.paragraph("No action is needed.", 2);
   if (report.verdict() != Verdict::untested || !groups.empty()) return;
   for (const Note& note : report.notes) {

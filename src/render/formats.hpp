@@ -16,12 +16,12 @@ using Record = std::vector<Json>;
 /// A row for each metric, and for each finding that has a host, below a header.
 std::vector<Record> result_records(const Report& report, const View& view);
 
-/// What a command brings to the formats that show more than the report's common parts.
+/// How a command shows its own part of a report, in tables, documents and CSV.
 struct CommandView {
-  void (*draw)(const Report&, Page&);  ///< The table format, down to the findings.
+  void (*draw)(const Report&, Page&);  ///< Draws everything above the findings.
   std::vector<Record> (*records)(const Report&, const View&) = result_records;  ///< For CSV.
-  bool remarks_apart = false;     ///< Its table is for scripts, so remarks go to stderr.
-  const char* title = "Results";  ///< Of what it draws, in a document.
+  bool remarks_apart = false;     ///< Its table is for scripts, so notes and findings go to stderr.
+  const char* title = "Results";  ///< The heading of its part in a document.
 };
 
 std::string render(const Report& report, Format format, const CommandView& command,

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/units.hpp"
+#include "render/device_cells.hpp"
 #include "render/sections.hpp"
 
 namespace gpuinfo {
@@ -15,7 +16,7 @@ Known quantity_of(MetricUnit unit, std::optional<double> value) {
   return value ? Known(format_quantity(unit, *value)) : std::nullopt;
 }
 
-/// Releases before the device had the field gave it in `show` alone.
+/// Older reports have the VBIOS only among the properties of `show`.
 Known vbios_of(const Device& device) {
   if (device.vbios) return device.vbios;
   for (const ApiEntry& entry : device.apis) {
@@ -37,7 +38,7 @@ Known power_limit_of(const Report& report, const Device& device) {
   return quantity_of(MetricUnit::watts, watts);
 }
 
-/// An idle link slows down, so only that under load says what it really is.
+/// An idle link slows down, so only a reading under load shows its real speed.
 Known link_in_words(const Report& report, const Device& device) {
   for (const Result& result : report.results) {
     if (result.device != device.index || !result.details.contains("pcie_link")) continue;
@@ -78,9 +79,8 @@ Cell identity_cell(const IdentityField& field, const Device& device) {
 }  // namespace
 
 std::string describe_run(const Report& report) {
-  const std::string date = parse_utc(report.started_at)
-                               ? replace_all(replace_all(report.started_at, "T", " "), "Z", " UTC")
-                               : "Date unknown";
+  const auto started = parse_utc(report.started_at);
+  const std::string date = started ? format_utc(*started) : "Date unknown";
   return fmt::format("{}, in {}, with gpuinfo {}", date, format_seconds(report.duration_seconds),
                      report.version());
 }
@@ -98,7 +98,7 @@ void draw_identity(const Report& report, Page& page) {
   std::vector<Row> rows;
   for (const Device& device : report.devices) {
     devices.push_back(identity_of(report, device));
-    rows.push_back({device.index < 0 ? "-" : std::to_string(device.index)});
+    rows.push_back({index_text(device)});
   }
   std::vector<Column> columns = {{"#", Column::Fit::right}};
   for (size_t i = 0; !devices.empty() && i < devices.front().size(); ++i) {

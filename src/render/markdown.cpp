@@ -11,7 +11,8 @@ namespace {
 
 bool is_word_letter(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0; }
 
-/// Forges turn these into links, mentions and emoji even when they are escaped, but not in code.
+/// GitHub and GitLab turn these into links, mentions and emoji even when they are escaped, but not
+/// in code.
 bool would_be_linked(std::string_view word) {
   for (size_t i = 0; i + 1 < word.size(); ++i) {
     if (word[i] == '@' || (contains("#!", word.substr(i, 1)) && is_word_letter(word[i + 1])))

@@ -19,6 +19,14 @@ size_t bytes_that_fit(std::string_view text, size_t width) {
   return text.size() - rest.size();
 }
 
+/// Whether the space at `at` is between a number and its unit.
+bool precedes_unit(std::string_view text, size_t at) {
+  const std::string_view rest = text.substr(at + 1);
+  const std::string unit(rest.substr(0, rest.find_first_of(" ,.;:)")));
+  return all_digits(text.substr(at - 1, 1)) && !unit.empty() &&
+         contains(" B KiB MiB GiB TiB MB/s GB/s ns µs ms s W °C MHz GHz ", " " + unit + " ");
+}
+
 }  // namespace
 
 size_t display_width(std::string_view text) {
@@ -38,7 +46,10 @@ Strings wrap_text(std::string_view text, size_t width) {
   do {
     size_t end = bytes_that_fit(text, width);
     const size_t space = text.rfind(' ', end);
-    if (end < text.size() && space != std::string_view::npos && space > 0) end = space;
+    if (end < text.size() && space != std::string_view::npos && space > 0) {
+      const size_t earlier = precedes_unit(text, space) ? text.rfind(' ', space - 1) : 0;
+      end = earlier > 0 && earlier < space ? earlier : space;
+    }
     lines.emplace_back(text.substr(0, end));
     text.remove_prefix(std::min(text.find_first_not_of(' ', end), text.size()));
   } while (!text.empty());

@@ -33,7 +33,7 @@ struct Column {
 size_t display_width(std::string_view text);
 /// With "…" for what does not fit.
 std::string shorten(std::string_view text, size_t width);
-/// Breaks at spaces, or within a word that is longer than a line.
+/// Breaks at spaces, or within a word that is longer than a line. A number stays with its unit.
 Strings wrap_text(std::string_view text, size_t width);
 
 /// One thing that was drawn, as it was given. The methods of Page say what each kind is.

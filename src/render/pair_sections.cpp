@@ -20,7 +20,7 @@ constexpr std::pair<const char*, const char*> kMatrices[] = {
     {peer_tests::kKernelWrite, "Written by a kernel, GB/s"},
     {peer_tests::kKernelRead, "Read by a kernel, GB/s"},
     {peer_tests::kMigrate, "Buffer migrated, GB/s"},
-    {peer_tests::kTwoWay, "Both ways at once, GB/s in all"},
+    {peer_tests::kTwoWay, "Both ways at once, total GB/s"},
     {peer_tests::kLatency, "Latency of 8 bytes, µs"},
     {peer_tests::kLoad, "All pairs at once, GB/s"}};
 
@@ -64,7 +64,8 @@ void draw_pair_matrix(const char* title, const std::vector<const Result*>& resul
         },
         page);
   for (const auto& entry : reasons)
-    page.paragraph({(any_ran ? "-: " : "Skipped: ") + entry.first, Tone::dim}, 2);
+    page.paragraph({(any_ran ? "A dash means skipped: " : "Skipped: ") + entry.first, Tone::dim},
+                   2);
 }
 
 void draw_members(const Report& report, const std::vector<int>& devices, Page& page) {
@@ -105,11 +106,11 @@ void draw_pair_results(const Report& report, Page& page) {
     if (members.empty()) continue;
     const std::vector<int> devices(members.begin(), members.end());
     page.heading(
-        fmt::format("From the device of each row to that of each column ({})", name_of(api)));
+        fmt::format("Copies from the row's device to the column's device ({})", name_of(api)));
     draw_members(report, devices, page);
     for (const auto& [key, title] : kMatrices) {
       if (!by_key.contains(key)) continue;
-      // Before a load, the others only trace a fault to its pair.
+      // In a stress run, the other tests only serve to trace a fault to its pair.
       const bool of_interest = !by_key.contains(peer_tests::kLoad) ||
                                key == std::string_view(peer_tests::kLoad) || page.view().verbose ||
                                std::ranges::count(by_key[key], Status::fail, &Result::status) > 0;

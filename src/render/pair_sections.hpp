@@ -5,7 +5,7 @@
 
 namespace gpuinfo {
 
-/// Whether a result is a cell of a matrix, and so no row of its device's table.
+/// Whether a result is a cell of a matrix, rather than a row of its device's table.
 bool is_of_pair(const Result& result);
 
 /// A matrix for each test of pairs, through each API.

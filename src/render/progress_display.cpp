@@ -4,18 +4,18 @@
 
 #include <algorithm>
 
+#include "render/bars.hpp"
 #include "render/page.hpp"
 
 namespace gpuinfo {
 namespace {
 
 std::string progress_line(const ProgressRow& row, bool with_bar) {
-  constexpr int kBarCells = 12;
+  constexpr size_t kBarCells = 12;
   std::string line = printable(row.subject) + "  ";
   if (row.fraction) {
     const double done = std::clamp(*row.fraction, 0.0, 1.0);
-    for (int cell = 0; with_bar && cell < kBarCells; ++cell)
-      line += cell + 0.5 < done * kBarCells ? "█" : "░";
+    if (with_bar) line += share_bar(done, kBarCells);
     line += fmt::format("{:{}.0f}%  ", done * 100, with_bar ? 4 : 1);
   }
   return line + printable(row.activity);

@@ -83,7 +83,7 @@ void add_result(const Result& result, Gauges& gauges) {
                    {"api", result.api ? name_of(*result.api) : ""}};
   if (result.peer) labels.emplace_back("peer", index_label(result.peer));
   for (const auto& metric : result.metrics.items()) {
-    // A saved report may name its metrics anyhow.
+    // A saved report may have any text as a metric's name.
     const bool well_named = metric.key().find_first_not_of(
                                 "abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
     if (metric.value().is_number() && well_named)
@@ -103,7 +103,8 @@ std::string render_prometheus(const Report& report) {
                   {{"status", name_of(verdict)}}) = verdict == report.verdict() ? 1 : 0;
   }
   for (const Action action : all_values<Action>()) {
-    gauges.series("action", "1 for the gravest action that the findings ask for, 0 for the others.",
+    gauges.series("action",
+                  "1 for the most serious action that the findings ask for, 0 for the others.",
                   {{"action", name_of(action)}}) = action == report.action() ? 1 : 0;
   }
   for (const Check& check : report.checks) {

@@ -81,14 +81,16 @@ void draw_reasons(const TestFamily& family, const std::vector<const Result*>& re
       add("the driver copies through a buffer of its own, so a rate far below the link's is normal",
           label);
     const std::string reference = result->details.value("reference", "");
-    if (reference == "vote") add("no exact answer exists, so the multiprocessors vote", label);
+    if (reference == "vote")
+      add("no exact answer exists, so the multiprocessors are compared with each other", label);
     if (reference == "bounds and vote")
-      add("approximate: held within the documented error, and the same on every multiprocessor",
+      add("results are approximate, so they must be within the documented error and the same on "
+          "every multiprocessor",
           label);
     const auto up = result->metric("host_to_device_bytes_per_second"),
                down = result->metric("device_to_host_bytes_per_second");
     if (up && down)
-      add(fmt::format("{} up and {} down, each while the other way is busy",
+      add(fmt::format("{} up and {} down, each while the other direction is busy",
                       format_quantity(MetricUnit::bytes_per_second, *up),
                       format_quantity(MetricUnit::bytes_per_second, *down)),
           label);
@@ -133,7 +135,7 @@ void draw_result_table(const TestFamily& family, const std::vector<const Result*
   draw_reasons(family, results, page);
 }
 
-bool is_one_of_many_sound(const Report& report, const std::vector<const Result*>& results) {
+bool is_one_of_many_healthy(const Report& report, const std::vector<const Result*>& results) {
   const auto faulty = [](const Result* result) {
     return result->status == Status::fail || result->status == Status::warn;
   };
@@ -142,6 +144,16 @@ bool is_one_of_many_sound(const Report& report, const std::vector<const Result*>
   };
   return report.devices.size() > 2 && results.back()->device != report.devices.front().index &&
          std::ranges::none_of(results, faulty) && std::ranges::none_of(report.findings, about_it);
+}
+
+/// Whether every test was skipped for the reason that the verdict gives.
+bool verdict_says_it_all(const Report& report) {
+  const auto in_verdict = [summary = report.summary()](const Result& result) {
+    return result.status == Status::skipped && result.reason && contains(summary, *result.reason);
+  };
+  return report.verdict() == Verdict::untested && std::ranges::all_of(report.results, in_verdict) &&
+         std::ranges::none_of(report.notes,
+                              [](const Note& note) { return note.device.has_value(); });
 }
 
 }  // namespace
@@ -158,7 +170,7 @@ void for_each_subject(const Report& report, Page& page,
     const Result& head = *results.back();
     if (head.device)
       page.heading(device_title(report, head.device, head.api),
-                   is_one_of_many_sound(report, results));
+                   is_one_of_many_healthy(report, results));
     draw(results);
     for (const Note& note : report.notes) {
       if (!note.device || note.device != head.device || (note.api && note.api != head.api) ||
@@ -172,6 +184,7 @@ void for_each_subject(const Report& report, Page& page,
 
 void draw_results(const Report& report, Page& page,
                   void (*below_table)(const std::vector<const Result*>&, Page&)) {
+  if (!page.view().verbose && !page.view().document && verdict_says_it_all(report)) return;
   if (page.view().document) draw_stress_series(report, page);
   Report alone = report;
   std::erase_if(alone.results, is_of_pair);

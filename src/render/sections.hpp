@@ -6,7 +6,7 @@
 
 namespace gpuinfo {
 
-/// "0: NVIDIA H100 80GB HBM3 (cuda:0)".
+/// "Device 0: NVIDIA H100 80GB HBM3 (cuda:0)".
 std::string device_title(const Report& report, std::optional<int> device,
                          std::optional<Api> api = {});
 /// A JSON value as people read it, in the unit of the metric or device field `name`.
@@ -28,7 +28,8 @@ void draw_identity(const Report& report, Page& page);
 void for_each_subject(const Report& report, Page& page,
                       const std::function<void(std::vector<const Result*>)>& draw);
 
-/// A table for each family of tests. `below_table` may add to what one shows.
+/// A table for each family of tests. `below_table` may add to a table. If the verdict already says
+/// why every test was skipped, a terminal gets no table without -v.
 void draw_results(const Report& report, Page& page,
                   void (*below_table)(const std::vector<const Result*>&, Page&) = nullptr);
 
@@ -38,7 +39,7 @@ void draw_stress_series(const Report& report, Page& page);
 void draw_spreads(const Report& report, Page& page);
 
 void draw_findings(const Report& report, Page& page);
-/// What the gravest findings ask for, indented to stand below the verdict.
+/// What the most serious findings ask for, indented to stand below the verdict.
 void draw_next_steps(const Report& report, Page& page);
 
 }  // namespace gpuinfo

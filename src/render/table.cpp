@@ -4,7 +4,7 @@
 namespace gpuinfo {
 namespace {
 
-/// Only commands that test something have more to say than that they could not.
+/// A command that runs no tests shows a verdict only if it failed or could not do its job.
 void draw_verdict(const Report& report, Page& page) {
   const Verdict verdict = report.verdict();
   const bool tests = !report.results.empty() || verdict == Verdict::fail;

@@ -22,7 +22,7 @@ void drop_count(VerdictLine& line) {
     line.opening.replace(at, std::string::npos, ": ");
 }
 
-/// From the last on, but for one that says what was not tested.
+/// Drops clauses from the end, except a clause that says what was not tested.
 void drop_later_clauses(VerdictLine& line) {
   for (size_t end = line.sentence.size(); !line.fits();) {
     const size_t at = line.sentence.rfind("; ", end - 1);
@@ -35,7 +35,7 @@ void drop_later_clauses(VerdictLine& line) {
   }
 }
 
-/// Where the sentence names the devices too.
+/// Drops the devices from the opening, if the sentence names them too.
 void drop_repeated_place(VerdictLine& line) {
   const size_t at = line.opening.find(" on device");
   if (at == std::string::npos) return;
@@ -76,7 +76,7 @@ void drop_folders(VerdictLine& line) {
   line.sentence = join(words, " ");
 }
 
-/// Of "this, so that", the fact is the first half.
+/// Of "A, so B", keeps the fact A.
 void drop_consequence(VerdictLine& line) {
   if (const size_t at = line.sentence.find(", so "); at != std::string::npos)
     line.sentence.erase(at, line.sentence.find("; ", at) - at);

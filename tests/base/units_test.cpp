@@ -41,6 +41,14 @@ TEST_CASE("any text is a positive size and duration or a usage error") {
   CHECK(accepted > 100);
 }
 
+TEST_CASE("a time may have an offset and a fraction of a second") {
+  for (const char* text : {"2026-01-31T12:00:00Z", "2026-01-31T12:00:00+00:00",
+                           "2026-01-31T12:00:00.250Z", "2026-01-31T06:30:00-05:30"})
+    CHECK(format_utc(parse_utc(text).value_or(0)) == "2026-01-31 12:00:00 UTC");
+  for (const char* text : {"", "yesterday", "2026-01-31T12:00:00", "2026-01-31T12:00:00Zx"})
+    CHECK_FALSE(parse_utc(text));
+}
+
 TEST_CASE("PCI addresses compare as numbers") {
   for (const char* text : {"3B:00.0", "0000:3b:00.0", "00000000:3B:00.0"})
     CHECK(parse_pci_address(text) == "0000:3b:00.0");

@@ -14,6 +14,11 @@ void check_documented(const Machine& machine, const std::string& command) {
   const std::string page = machine.read("gpuinfo" + replace_all(command, " ", "-") + ".1");
   const std::string offered = machine.gpuinfo("--internal-complete " + command + " --").out;
   CHECK((contains(page, ".SH EXIT STATUS") && contains(page, ".SH EXAMPLES\n.TP")));
+  const size_t start = page.find(".SH DESCRIPTION\n");
+  REQUIRE(start != std::string::npos);
+  const std::string description = page.substr(start, page.find("\n.SH ", start) - start);
+  CHECK((description.size() > 250 && contains(description, "\n.PP\n")));
+  CHECK(contains(page, ".SH SEE ALSO\n"));
   for (const std::string& option :
        help_entries(machine, command, "grep -oP '^  (-., )?\\K--[a-z-]+'")) {
     CHECK(contains(page, replace_all(option, "-", "\\-")));
@@ -26,7 +31,7 @@ void check_documented(const Machine& machine, const std::string& command) {
 
 }  // namespace
 
-TEST_CASE("every option of every command is in a man page and in the completions") {
+TEST_CASE("every command has a described man page, and every option is in it and in completions") {
   const Machine machine;
   REQUIRE(machine.gpuinfo("--internal-manual .").code == 0);
   check_documented(machine, "");

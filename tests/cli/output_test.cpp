@@ -1,17 +1,40 @@
+#include "cli/error_message.hpp"
 #include "host/files.hpp"
 #include "support/machine.hpp"
 
 namespace gpuinfo::test {
 
-TEST_CASE("bad usage is one line on stderr and exit 2") {
+TEST_CASE("bad usage is exit 2, and one line on a stderr that has no width") {
   const std::string arguments =
       GENERATE("lsit", "--nope", "list --fields nope", "--timeout 0", "--format yaml", "-d ''",
                "-d", "--json --format csv", "-o /nonexistent/report.json", "-o .", "list show");
-  const Run run = Machine().gpuinfo(arguments);
-  INFO(arguments << ": " << run.err);
+  Machine machine;
+  machine.environment["COLUMNS"] = std::nullopt;
+  const Run run = machine.gpuinfo(arguments + " 2>error.txt");
+  INFO(arguments << ": " << machine.read("error.txt"));
   CHECK(run.code == 2);
   CHECK(run.out.empty());
-  CHECK(split(run.err, "\n").size() == 1);
+  CHECK(split(machine.read("error.txt"), "\n").size() == 1);
+}
+
+TEST_CASE("an error wraps at the width, but not within a path or a command") {
+  CHECK(format_error("cannot read '/a folder/with spaces/x.json': it is gone", 40) ==
+        "gpuinfo: cannot read\n         '/a folder/with spaces/x.json':\n         it is gone\n");
+  CHECK(format_error("'x' is not expected; see: gpuinfo bench median --help", 45) ==
+        "gpuinfo: 'x' is not expected; see:\n         gpuinfo bench median --help\n");
+  const Strings lines = split(Machine().gpuinfo("list --fields nope 2>&1").out, "\n");
+  CHECK(lines.size() > 2);
+  for (const std::string& line : lines) CHECK(line.size() <= 80);
+}
+
+TEST_CASE("a run in which everything was skipped gives the reason once") {
+  Machine machine;
+  machine.add_pocl();
+  const Run run = machine.gpuinfo("stress -d cpu --phase peer");
+  CHECK(run.code == 3);
+  CHECK(run.out.starts_with("UNTESTED: "));
+  CHECK(contains(words_of(run), "no second device"));
+  CHECK(contains(machine.gpuinfo("stress -d cpu --phase peer -v").out, "  skipped"));
 }
 
 TEST_CASE("a near miss gets a suggestion") {
@@ -56,7 +79,8 @@ TEST_CASE("tables and help fit 80 columns, in colour only on request") {
   machine.add_pocl();
   machine.add_nvidia("gpus=2 mig=2");
   for (const char* command :
-       {"list", "list --platforms", "show", "--help", "list --help", "show --help"}) {
+       {"list", "list --platforms", "show", "--help", "list --help", "show --help", "check --help",
+        "stress --help", "bench overlap --help"}) {
     CHECK(std::stoi(
               machine.shell(std::string("gpuinfo ") + command + " | LC_ALL=C.UTF-8 wc -L").out) <=
           80);

@@ -5,6 +5,12 @@
 
 namespace gpuinfo::test {
 
+TEST_CASE("wrapped text keeps a number with its unit") {
+  CHECK(wrap_text("it has 23.5 GiB.", 12) == Strings{"it has", "23.5 GiB."});
+  CHECK(wrap_text("it has 23 GPUs", 12) == Strings{"it has 23", "GPUs"});
+  CHECK(wrap_text("23.5 GiB", 5) == Strings{"23.5", "GiB"});
+}
+
 TEST_CASE("a table fits its width and loses no character") {
   std::mt19937 random(4);
   for (int round = 0; round < 300; ++round) {

@@ -8,13 +8,15 @@ namespace gpuinfo {
 namespace {
 
 void add_volume_options(CLI::App& command, const std::shared_ptr<BenchOptions>& options) {
-  auto* size = add_parsed(command, "--size", "WxH[xD]",
-                          "Size of the volume (default 512x512x512, less on a small device)",
-                          [options](const std::string& text) {
-                            options->volume = parse_volume(text, options->volume.type);
-                            options->size_asked = true;
-                          });
-  add_parsed(command, "--window", "N", "Side of the window: odd, from 3 to 15 (default 7)",
+  auto* size =
+      add_parsed(command, "--size", "WxH[xD]",
+                 "Size of the volume in pixels (default 512x512x512, or less on a small device)",
+                 [options](const std::string& text) {
+                   options->volume = parse_volume(text, options->volume.type);
+                   options->size_asked = true;
+                 });
+  add_parsed(command, "--window", "N",
+             "Width and height of the filter's window: an odd number from 3 to 15 (default 7)",
              [options](const std::string& text) {
                options->window = parse_integer<int>(text).value_or(0);
                if (options->window < 3 || options->window > 15 || options->window % 2 == 0)
@@ -41,7 +43,7 @@ void add_save_option(CLI::App& command, const std::shared_ptr<BenchOptions>& opt
 
 void add_overlap_options(CLI::App& command, BenchOptions& options, Invocation& invocation) {
   add_choice(command, "--storage", options.storage,
-             "With image, also stream through OpenCL images");
+             "Where the device keeps the data (default buffer). image also measures OpenCL images");
   add_repeated(
       command, "--timeline", "FILE",
       "Save the timeline as a picture (.svg) or as a trace for Perfetto (.json)",
@@ -59,7 +61,7 @@ void add_overlap_options(CLI::App& command, BenchOptions& options, Invocation& i
 
 void add_bench_command(CLI::App& app, Invocation& invocation) {
   const auto options = std::make_shared<BenchOptions>();
-  CLI::App& command = add_command(app, "bench", "Measure speed, with every output verified",
+  CLI::App& command = add_command(app, "bench", "Measure speed, and verify every result",
                                   {{"gpuinfo bench", "Run every benchmark on every GPU."}});
   command.require_subcommand(0, 1);
   const auto add = [&](Benchmark benchmark, const std::string& description,
@@ -68,7 +70,7 @@ void add_bench_command(CLI::App& app, Invocation& invocation) {
                 .callback([options, benchmark] { options->benchmarks = {benchmark}; });
   };
   CLI::App& median =
-      add(Benchmark::median, "Time a median filter over the slices of a volume",
+      add(Benchmark::median, "Time a 2D median filter on each slice of a volume",
           {{"gpuinfo bench median --size 1920x1080 --window 5 --type u8", "Filter one HD frame."},
            {"gpuinfo bench median --input scan.npy --save smooth.npy", "Filter your own array."}});
   add_volume_options(median, options);
@@ -83,11 +85,11 @@ void add_bench_command(CLI::App& app, Invocation& invocation) {
   add(Benchmark::compute, "Measure fp32, fp64, int32 and tensor arithmetic",
       {{"gpuinfo bench compute -d 0", "Measure the first device."}});
   add(Benchmark::latency, "Measure launches, compilation and context creation",
-      {{"gpuinfo bench latency --json", "Give the figures to a script."}});
-  add(Benchmark::peer, "Verify and measure copies between every two devices",
-      {{"gpuinfo bench peer -d 0,1", "Try one pair, both ways."}});
+      {{"gpuinfo bench latency --json", "Print the figures as JSON, for a script."}});
+  add(Benchmark::peer, "Verify and measure copies between each pair of devices",
+      {{"gpuinfo bench peer -d 0,1", "Test one pair, in both directions."}});
   command.callback([&invocation, options] {
-    // Images exist in OpenCL alone.
+    // Only OpenCL has images.
     if (options->storage == Storage::image &&
         invocation.request.selection.api == ApiChoice::automatic)
       invocation.request.selection.api = ApiChoice::opencl;

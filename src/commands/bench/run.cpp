@@ -32,7 +32,7 @@ void measure_latencies(std::vector<Target> targets, Supervisor& supervisor, Test
   dispatcher.run_in_turn(kBenchJob, targets, {.benchmarks = {Benchmark::latency}});
 }
 
-/// Every device filters the array, and the first that proves its output right saves it.
+/// Every device filters the array, and the first whose output is verified saves it.
 void filter_and_save(TestRun& run, BenchOptions options, DraftFile& draft) {
   const std::string& path = options.save->bytes;
   options.draft = {draft.own_path()};

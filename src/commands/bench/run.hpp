@@ -14,18 +14,18 @@ GPUINFO_ENUM_NAMES(Benchmark, "median", "overlap", "bandwidth", "compute", "late
 struct BenchOptions {
   std::vector<Benchmark> benchmarks = all_values<Benchmark>();
   Volume volume{512, 512, 512};
-  bool size_asked = false;  ///< A size that was asked for never shrinks.
+  bool size_asked = false;  ///< A size from --size is never reduced to fit the device.
   int window = 7;
   Storage storage = Storage::buffer;
   std::optional<NpyFile> input;  ///< The user's array, which `volume` then describes.
-  /// Where --save leads, and the file that takes its place once a device has filled it.
+  /// The path of --save, and the temporary file that replaces it once a device has filled it.
   std::optional<RawText> save, draft;
   GPUINFO_JSON(BenchOptions, benchmarks, volume, size_asked, window, storage, input, save, draft)
 };
 
 /// `WxH` or `WxHxD`. Throws UsageError.
 Volume parse_volume(std::string_view text, PixelType type);
-/// The volume that an array is, with its first axis as the slices. Throws UsageError.
+/// The dimensions and type of an array, with its first axis as the slices. Throws UsageError.
 Volume volume_of_array(const NpyFile& file);
 
 /// Benchmarks one target after another, then their pairs, and adds to the results.

@@ -110,9 +110,10 @@ std::string svg_panel(const Result& result, double scale, int& y) {
 void draw_timelines(const std::vector<const Result*>& results, Page& page) {
   for (const Result* result : results) {
     const std::vector<Activity> activities = activities_of(*result);
-    const bool telling = result->key == "overlap.pageable.2" || result->key == "overlap.pinned.2" ||
-                         result->key.starts_with("overlap.pinned.3");
-    if (activities.empty() || page.view().quiet || (!telling && !page.view().verbose)) continue;
+    const bool informative = result->key == "overlap.pageable.2" ||
+                             result->key == "overlap.pinned.2" ||
+                             result->key.starts_with("overlap.pinned.3");
+    if (activities.empty() || page.view().quiet || (!informative && !page.view().verbose)) continue;
     page.figure(
         {arrangement_title(*result), timeline_of(activities, scale_seconds(*result, results))});
   }

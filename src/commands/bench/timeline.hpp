@@ -6,7 +6,7 @@
 
 namespace gpuinfo {
 
-/// The arrangements of one device and API that tell the story, or with -v all of them.
+/// The most informative timelines of one device and API, or all of them with -v.
 void draw_timelines(const std::vector<const Result*>& results, Page& page);
 std::string render_timeline_svg(const Report& report);
 /// In the Trace Event format, which Perfetto opens.

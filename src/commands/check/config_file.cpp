@@ -25,7 +25,7 @@ void apply_entries(CLI::App& command, const std::vector<ConfigEntry>& entries) {
   for (const auto& [key, values, line] : entries) {
     CLI::Option* option = option_for(command, key);
     if (!option) throw UsageError(fmt::format("line {}: unknown key '{}'", line, key));
-    // The hooks add to what fails a node, and must not take away what the site has chosen.
+    // The command line takes precedence, but a hook's --fail-on must add to the site's list.
     if (!option->empty() && !from_file.contains(option) && option->get_name() != "--fail-on")
       continue;
     const bool repeatable = option->get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll;

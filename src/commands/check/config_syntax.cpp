@@ -16,7 +16,7 @@
 #define TOML_ENABLE_FORMATTERS 0
 #pragma push_macro("NDEBUG")
 #undef NDEBUG
-// Its test for white space calls letters such as é unreachable, where the answer is false.
+// Its test for white space marks the case of letters such as é unreachable. It should be false.
 #if __has_include(<toml++/impl/preprocessor.hpp>)
 #include <toml++/impl/preprocessor.hpp>
 #else
@@ -93,7 +93,7 @@ class ConfigText {
     };
     std::string statement = without_comment(std::exchange(lines_[line], ""));
     const auto count = [&statement](char letter) { return std::ranges::count(statement, letter); };
-    // A table that is opened again holds the same keys as any other that is allowed.
+    // Both allowed tables take the same keys, so a repeated header can simply be dropped.
     if (statement.starts_with(';') || statement == "[check]" || lowercase(statement) == "[default]")
       return true;
     for (size_t next = line + 1; count('[') > count(']') && next < lines_.size(); ++next)

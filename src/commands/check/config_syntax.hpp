@@ -6,7 +6,7 @@ namespace gpuinfo {
 
 /// A key of a config file, with its values as the command line would give them.
 struct ConfigEntry {
-  std::string key;  ///< Behind the names of its tables and a dot each.
+  std::string key;  ///< With its tables in front, such as "check.level".
   Strings values;
   size_t line = 0;
 };

@@ -30,7 +30,7 @@ StressOptions load_for(const CheckOptions& options) {
   return load;
 }
 
-/// Gives tests that ran on a part of the snapshot the indices of the whole.
+/// Changes the tests' device indices from those of a partial snapshot to those of the whole one.
 void renumber(TestResults& tests, const Snapshot& part, const Snapshot& whole) {
   const auto renumber_one = [&](std::optional<int>& device) {
     if (!device) return;
@@ -53,7 +53,7 @@ std::vector<Target> still_to_test(std::vector<Target> targets, TestResults& earl
     const auto would_not_compile = [&target](const Finding& finding) {
       return finding.device == target.device && finding.id == FindingId::compiler_broken;
     };
-    // Only now is it known that OpenCL can stand in where CUDA does not take the kernels.
+    // Only now is it known that OpenCL can be used where CUDA cannot load the kernels.
     if (target.address.api != Api::cuda ||
         (target.fallback && std::ranges::any_of(early.findings, would_not_compile))) {
       std::erase_if(early.results, of_device);

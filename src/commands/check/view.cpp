@@ -81,7 +81,7 @@ std::vector<Row> gpu_rows(const Report& report) {
     const auto [status, ids] = faults_of(report, [&address](const Finding& finding) {
       return !finding.device && finding.pci_address == address;
     });
-    rows.push_back({"-", "(in no API)", address, "", status_cell(status), ids});
+    rows.push_back({"-", "(no API lists it)", address, "", status_cell(status), ids});
   }
   return rows;
 }
@@ -116,7 +116,7 @@ void draw_check_matrix(const Report& report, const std::vector<Check>& checks, P
   page.matrix(columns, rows);
 }
 
-/// With several devices, only what did not pass has its words, and those once.
+/// With several devices, only the checks that did not pass are described, and each text only once.
 void draw_checks_of_document(const Report& report, Page& page) {
   std::vector<Check> checks = report.checks;
   std::erase_if(checks,

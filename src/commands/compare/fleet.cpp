@@ -43,11 +43,10 @@ void note_passed_over(PassedOver& passed, const FleetOptions& options, FleetEvid
   });
   if (!passed.files.empty())
     fleet.notes.push_back(
-        {"Only a folder's own .json and .jsonl files are read, so these were "
-         "passed over: " +
+        {"Only the .json and .jsonl files directly in a folder are read, so these were ignored: " +
          first_few_paths(passed.files) + "."});
   if (passed.lines > 0)
-    fleet.notes.push_back({fmt::format("{} between the reports {} passed over. The first is {}",
+    fleet.notes.push_back({fmt::format("{} between the reports {} ignored. The first is {}",
                                        count_of(passed.lines, "line"),
                                        passed.lines == 1 ? "was" : "were", passed.first_line)});
   for (const auto& [host, line] : passed.hosts)
@@ -74,15 +73,14 @@ Report compare_fleet(const Strings& paths, const FleetOptions& options) {
   note_passed_over(passed, options, fleet);
   if (!comparisons.empty())
     fleet.notes.push_back(
-        {"Reports of compare itself are about no node, so these were passed "
-         "over: " +
+        {"Reports made by compare do not describe a node, so these were ignored: " +
          first_few_paths(comparisons) + "."});
   if (interrupting_signal() != 0) {
     // Nodes that an interrupt left unread are not missing.
     fleet.expected.clear();
   } else if (fleet.records.nodes.empty() && fleet.unreadable.empty() && fleet.expected.empty()) {
     throw UsageError(
-        "there is no node's report to compare; folders are searched for .json and .jsonl files");
+        "no report of a node was found; folders are searched for .json and .jsonl files");
   }
   return judge_fleet(
       fleet, {options.tolerance, static_cast<double>(std::time(nullptr)), options.max_age_seconds});

@@ -25,7 +25,8 @@ bool is_local_address(const std::string& address) {
          address.starts_with("fe00:");
 }
 
-/// The surest title comes first, because sinfo's NODES is a count and squeue's NAME is a job's.
+/// The least ambiguous title comes first, because sinfo's NODES is a count and squeue's NAME is a
+/// job's.
 std::optional<size_t> host_column(const Strings& titles) {
   for (const char* wanted : {"hostname", "hostnames", "nodelist", "nodename", "host", "node",
                              "hosts", "name", "nodes"}) {
@@ -88,11 +89,11 @@ class HostFile {
     if (line.find_first_of(",;\t") != std::string::npos && take_header(row) && column_)
       throw UsageError("a table's header must be its first line");
     if (lowercase(words[0]).starts_with("nodename=")) {
-      // Its commas have been split at, so the list runs up to the next setting.
+      // The line is already split at commas, so the list runs up to the next setting.
       words[0].erase(0, words[0].find('=') + 1);
       if (lowercase(words[0]) == "default") return;
     }
-    // Commas part hosts, and not the aliases of one.
+    // Commas separate hosts, whereas spaces separate the aliases of one host.
     if (is_ip_address(words[0]) && words.size() > 1 && is_plain_name(words[1]) &&
         (words.size() == 2 || !contains(line, ",")))
       return add_with_address(words);
@@ -150,7 +151,7 @@ class HostFile {
   void add_row(const std::string& row) {
     const Strings cells = host_table_cells(row, separator_);
     const Strings words = *column_ < cells.size() ? host_words(trim(cells[*column_])) : Strings();
-    if (words.empty()) throw UsageError("it lacks the column of the hosts");
+    if (words.empty()) throw UsageError("it has nothing in the column of host names");
     for (const std::string& word : words) add_word(word);
   }
 

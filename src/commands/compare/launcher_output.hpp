@@ -1,4 +1,4 @@
-// What srun, ssh, pdsh, clush, mpirun and their like add to the output of the nodes.
+// What srun, ssh, pdsh, clush, mpirun and similar launchers add to the output of the nodes.
 #pragma once
 
 #include "base/text.hpp"
@@ -10,7 +10,7 @@ struct LabelledLine {
   std::string_view text;
 };
 
-/// Parts "node7: {...}" into its two halves. No line of a JSON document has a label.
+/// Splits "node7: {...}" into its two halves. No line of a JSON document has a label.
 LabelledLine split_label(std::string_view line);
 
 /// The hosts that a launcher says it could not reach, or whose command failed.

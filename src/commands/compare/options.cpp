@@ -10,25 +10,25 @@ void add_compare_command(CLI::App& app, Invocation& invocation) {
   const auto options = std::make_shared<FleetOptions>();
   const auto paths = std::make_shared<Strings>();
   CLI::App& command = add_command(
-      app, "compare", "Show what changed between two reports, or the odd ones out of a fleet",
-      {{"gpuinfo compare before.json after.json", "Exit 1 on a lost device or a regression."},
+      app, "compare", "Compare two reports, or find the nodes that stand out in a fleet",
+      {{"gpuinfo compare before.json after.json",
+        "Show what changed, and exit with code 1 if a device is missing or slower."},
        {"gpuinfo compare --fleet reports/ --expect-hosts hosts.txt",
-        "Count the good nodes, and name those to act on."},
+        "Count the good nodes, and name the nodes that need attention."},
        {"srun --label gpuinfo check --json -q | gpuinfo compare --fleet -",
-        "The same, straight from the nodes of a job."}});
+        "Do the same for the nodes of a Slurm job, without saving files."}});
   command
       .add_option("reports", *paths, "Saved reports: files, folders, JSON Lines, or - for stdin")
       ->type_name("REPORT...")
       ->required();
   auto* fleet = command.add_flag("--fleet")->description(
-      "Compare many nodes with each other, not an old report with a new one");
-  add_parsed(command, "--expect-hosts", "FILE",
-             "Also name the hosts in this list that sent nothing",
+      "Compare many nodes with each other, instead of an old report with a new one");
+  add_parsed(command, "--expect-hosts", "FILE", "Fail if a host in this list sent no report",
              [options](const std::string& path) { options->hosts_file = path; })
       ->needs(fleet);
   add_parsed(
       command, "--max-age", "DURATION",
-      "Reports older than this are stale (default: a day older than the newest)",
+      "Treat older reports as stale (default: those more than a day older than the newest)",
       [options](const std::string& text) { options->max_age_seconds = parse_duration(text); })
       ->needs(fleet);
   add_tolerance(command, options->tolerance);

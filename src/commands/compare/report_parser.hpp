@@ -4,13 +4,13 @@
 
 namespace gpuinfo {
 
-/// A saved report, or the reason that it is none.
+/// A saved report, or the reason why it could not be read.
 struct SavedReport {
   std::string origin;  ///< The file, and the line if it holds several.
   std::optional<Report> report;
   std::string problem;
-  std::optional<std::string> node;  ///< As far as it can be told, even of a truncated one.
-  bool named_after_file = false;    ///< Nothing but the file's name told the node.
+  std::optional<std::string> node;  ///< If it can be found, even in a truncated report.
+  bool named_after_file = false;    ///< The node's name was taken from the file name.
   std::string label;                ///< The host that a launcher put before its lines.
 };
 

@@ -69,7 +69,7 @@ void read_folder_entry(const std::string& file, const ReportVisitor& visit, Repo
   const bool packed = has_ending(file, {".gz", ".zst", ".xz", ".bz2", ".zip"}) &&
                       is_report_name(unpacked) && !path_exists(unpacked);
   if (!packed && !is_report_name(file)) return passed.files.push_back(file);
-  // A pipe that nobody named must not be waited for.
+  // Do not block on a FIFO that merely happens to be in the folder.
   std::error_code ignored;
   if (!packed && !std::filesystem::is_other(file, ignored))
     return read_report_file(file, visit, parts, passed);

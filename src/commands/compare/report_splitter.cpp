@@ -72,7 +72,7 @@ void ReportSplitter::emit(Document& document, const std::string& problem) {
 
 bool ReportSplitter::take(std::string_view bytes) {
   Document& document = *current_;
-  // srun breaks a long line anywhere, so the ends of labelled lines are no part of the report.
+  // srun breaks a long line anywhere, so the ends of labelled lines are not part of the report.
   if (!document.label.empty()) bytes = bytes.substr(0, bytes.find_last_not_of("\r\n") + 1);
   while (!bytes.empty() && document.depth <= kDeepestNesting) {
     if (document.depth == 0) {
@@ -111,7 +111,7 @@ bool ReportSplitter::pass_over(std::string_view line, std::string_view label) {
   const Strings hosts = hosts_in_complaint(text);
   for (const std::string& host : hosts) passed_.hosts.emplace(host, text);
   if (hosts.empty() && replaces_a_report(text)) {
-    // A word with a number in it is a node's label, where "bash" or "FAIL" is none.
+    // A word with a number in it is a node's label, whereas "bash" or "FAIL" is not.
     if (label.find_first_of("0123456789") != std::string_view::npos) {
       failed_labels_.emplace(label);
     } else {
@@ -182,7 +182,7 @@ bool ReportSplitter::feed(std::string_view bytes) {
   return true;
 }
 
-void ReportSplitter::report_silent_labels() {
+void ReportSplitter::report_labels_without_reports() {
   const bool hosts_are_named = !passed_.hosts.empty();
   std::set<std::string> kinds;
   for (const std::string& label : labels_with_reports_) kinds.insert(label_without_numbers(label));
@@ -204,7 +204,7 @@ void ReportSplitter::finish() {
   if (!head_.empty() && !start_line()) return;
   end_line();
   for (auto& entry : open_) emit(entry.second, "it is truncated");
-  report_silent_labels();
+  report_labels_without_reports();
   Document nothing;
   if (emitted_ == 0 && passed_.hosts.empty())
     emit(nothing, std::exchange(passed_.lines, 0) > 0 ? "it is not JSON" : "it is empty");

@@ -13,15 +13,15 @@ constexpr const char* kCompressedProblem = "it is compressed; unpack it, or pipe
 
 using ReportVisitor = std::function<void(SavedReport&)>;
 
-/// What lay beside the reports.
+/// The files and lines that were ignored, because they are not reports.
 struct PassedOver {
   Strings files;
   size_t lines = 0;
-  std::string first_line;                    ///< With its place.
-  std::map<std::string, std::string> hosts;  ///< Those that such a line is from or about, with it.
+  std::string first_line;                    ///< With its file and line number.
+  std::map<std::string, std::string> hosts;  ///< Each host that such a line names, and the line.
 };
 
-/// Cuts a stream of JSON documents apart, so that one bad report does not cost the others. Lines
+/// Cuts a stream of JSON documents apart, so that one bad report does not affect the others. Lines
 /// may have a launcher's labels, in any order, and lines of other text may lie between them.
 class ReportSplitter {
  public:
@@ -35,14 +35,14 @@ class ReportSplitter {
   const PassedOver& passed_over() const { return passed_; }
 
  private:
-  /// A report as far as it has come.
+  /// The part of a report that has been read so far.
   struct Document {
     std::string label, text;
     size_t first_line = 1;
     int depth = 0;
     bool in_string = false, escaped = false;
 
-    /// How many bytes of this part of a line are its own, up to its end or too deep a nesting.
+    /// How many of these bytes belong to the report. Stops early if it is nested too deeply.
     size_t follow(std::string_view bytes);
   };
 
@@ -51,7 +51,7 @@ class ReportSplitter {
   bool take(std::string_view bytes);
   void end_line();
   void emit(Document& document, const std::string& problem);
-  void report_silent_labels();
+  void report_labels_without_reports();
 
   std::string origin_;
   ReportVisitor visit_;

@@ -21,7 +21,7 @@ void draw_action(const Json& entry, Page& page) {
   Strings amounts;
   if (!hosts.empty()) amounts.push_back(nodes + (nodes == "1" ? " node" : " nodes"));
   if (unnamed != "0")
-    amounts.push_back(unnamed + (unnamed == "1" ? " report" : " reports") + " of no known node");
+    amounts.push_back(unnamed + (unnamed == "1" ? " report" : " reports") + " from no known node");
   const Cell label = severity == "info" ? Cell()
                                         : Cell(detail_text(entry, "action") + ":",
                                                severity == "error" ? Tone::bad : Tone::warning);
@@ -35,7 +35,7 @@ void draw_fleet_totals(const Json& details, Page& page) {
   for (const Json& entry : details["actions"]) {
     const bool harmless = detail_text(entry, "severity") == "info";
     if (harmless && page.view().quiet) continue;
-    const std::string title = harmless ? "Odd, but no fault in itself" : "Nodes to act on";
+    const std::string title = harmless ? "Unusual, but not a fault in itself" : "Nodes to act on";
     if (std::exchange(section, title) != title) page.heading(title);
     draw_action(entry, page);
   }

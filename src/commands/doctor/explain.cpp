@@ -17,7 +17,7 @@ constexpr size_t kLargestPaste = 8 * kMiB;
 
 void note_advice(const ErrorAdvice& advice, std::vector<Note>& notes) {
   if (advice.causes.empty()) {
-    notes.back().text += " gpuinfo knows no usual cause beyond what the name says.";
+    notes.back().text += " gpuinfo knows no more about its causes than the name says.";
     return;
   }
   if (advice.causes.size() == 1) {
@@ -49,7 +49,7 @@ std::vector<Note> notes_on_number(const std::string& text) {
   const std::string scope = join(split(text.substr(0, digits), ": _="), "");
   const bool any_api = scope.empty() || scope == "error" || scope == "code" || scope == "errorcode";
   for (const ErrorSource source : all_values<ErrorSource>()) {
-    // Every library has a 1, 2 and 3, so a bare number is taken for a driver's.
+    // Every library has a 1, 2 and 3, so a bare number is read as a driver's code.
     const bool meant =
         any_api ? enum_named<Api>(name_of(source)).has_value() : scope == name_of(source);
     const KnownError* error = error_with_code(source, *number);
@@ -105,10 +105,10 @@ std::vector<Note> notes_on_paste(std::string_view text) {
   constexpr size_t kLongestQuoted = 80;
   if (text.size() > kLongestQuoted || contains(text, "\n"))
     throw UsageError(
-        "the text has no error that gpuinfo knows; give it the whole message, or run gpuinfo "
-        "doctor to check the machine");
+        "the text has no error that gpuinfo knows; give it the whole message, or to check the "
+        "machine, run: gpuinfo doctor");
   throw UsageError(fmt::format(
-      "'{}' is no finding id, error or Xid that gpuinfo knows; try icd-malformed, "
+      "'{}' is not a finding id, error or Xid that gpuinfo knows; try icd-malformed, "
       "CL_OUT_OF_RESOURCES, cuda:700, xid:79, a whole message, or - to read a log from stdin",
       valid_utf8(text)));
 }

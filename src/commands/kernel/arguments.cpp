@@ -24,7 +24,7 @@ bool names_array_file(const std::string& value) {
   return lowercase(value).ends_with(".npy") || lowercase(value).ends_with(".npz");
 }
 
-/// The bytes of each number that a change of byte order turns around.
+/// The size of the units whose bytes are swapped in a change of byte order.
 uint64_t scalar_bytes(const DataType& type) { return type.bytes / (type.kind == 'c' ? 2 : 1); }
 
 NpyFile open_argument_file(const std::string& path) {
@@ -53,7 +53,7 @@ void check_file_type(const NpyFile& file, const KernelParameter& parameter) {
       refuse(fmt::format("{}, not {}; convert it with astype()", given.name(), wanted.name()));
     if (wanted.lanes == 3 && parameter.item_bytes > 3 * wanted.bytes && !file.shape.empty() &&
         file.shape.back() == 3)
-      refuse("rows of 3 numbers, but OpenCL's vectors of 3 take the room of 4; pad each row");
+      refuse("rows of 3 numbers, but OpenCL's vectors of 3 take the space of 4; pad each row");
     return;
   }
   // Unsigned integers may stand for the bits of a type that NumPy lacks.
@@ -113,7 +113,7 @@ std::vector<std::byte> encode_value(const std::string& text, const KernelParamet
   if (valid) return value;
   throw UsageError(type.lanes == 1
                        ? fmt::format("'{}' is not a number of type {}", text, type.name())
-                       : fmt::format("'{}' is not {} numbers of type {}, between commas", text,
+                       : fmt::format("'{}' is not {} numbers of type {}, separated by commas", text,
                                      type.lanes, type.name()));
 }
 
@@ -126,8 +126,8 @@ uint64_t buffer_size(const std::string& text, const KernelParameter& parameter) 
                                  parameter.passing == Passing::buffer ? ", nor a .npy file" : ""));
   }
   if (parameter.type.is_number() && bytes % parameter.type.bytes != 0)
-    throw UsageError(fmt::format("{} bytes are no whole number of {}; sizes are in bytes", bytes,
-                                 parameter.type.name()));
+    throw UsageError(fmt::format("{} bytes is not a whole number of {} values; sizes are in bytes",
+                                 bytes, parameter.type.name()));
   return bytes;
 }
 

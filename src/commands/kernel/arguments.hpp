@@ -23,13 +23,13 @@ std::vector<BoundArgument> bind_arguments(const std::string& kernel,
 /// Throws UsageError if one of them is a .npy file that no kernel could take.
 void check_argument_files(const std::vector<RawText>& arguments);
 
-/// A size that is no share of anything. Throws UsageError.
+/// A size in bytes, which may not be a percentage. Throws UsageError.
 uint64_t parse_bytes(const std::string& text);
 
 /// Reads whole numbers of a file at `offset`, in the host's byte order.
 void read_argument_data(const NpyFile& file, uint64_t offset, std::span<std::byte> to);
 
-/// One lane of this type, which may be anything at all. Empty unless it is a number.
+/// The value of one lane of this type. Empty unless the type is a number.
 std::optional<double> number_at(const DataType& type, const std::byte* bytes);
 std::string spell_number(const DataType& type, const std::byte* bytes);
 

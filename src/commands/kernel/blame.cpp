@@ -8,7 +8,7 @@
 namespace gpuinfo {
 namespace {
 
-/// No API tells a watchdog's limit. The shortest that is common is that of Windows and WSL.
+/// No API reports a watchdog's limit. The shortest that is common is that of Windows and WSL.
 constexpr double kShortestWatchdogSeconds = 2;
 constexpr const char* kShorterLaunches =
     "Split the work into shorter launches, or compute on a GPU that drives no display.";

@@ -1,4 +1,4 @@
-// The findings for a user's kernel that failed or ran long, which say nothing against the driver.
+// The findings for a user's kernel that failed or ran long, which are not faults of the driver.
 #pragma once
 
 #include "snapshot/driver_error.hpp"

@@ -10,8 +10,8 @@ void add_run_options(CLI::App& command, const std::shared_ptr<KernelOptions>& op
                                "Run the kernel, time it, and look for writes outside its buffers");
   add_repeated(
       command, "--arg", "NAME=VALUE",
-      "An argument, by its name or its position from 0: a number, or for a pointer a .npy file or "
-      "a size in bytes, which gives zeros",
+      "Set an argument, by its name or its position from 0. The value is a number. For a pointer "
+      "it is a .npy file, or the size in bytes of a buffer of zeros",
       [options](const std::string& text) { options->arguments.push_back({text}); }, '\0')
       ->needs(run);
   add_parsed(command, "--shared", "SIZE", "Dynamic shared memory for each block of a CUDA kernel",
@@ -20,7 +20,8 @@ void add_run_options(CLI::App& command, const std::shared_ptr<KernelOptions>& op
   command
       .add_flag_callback(
           "--no-guards", [options] { options->guards = false; },
-          "Leave the guard bands out, so that Oclgrind or compute-sanitizer sees the true sizes")
+          "Put no guard bands around the buffers, so that Oclgrind or compute-sanitizer sees their "
+          "true sizes")
       ->needs(run);
 }
 
@@ -29,11 +30,11 @@ void add_run_options(CLI::App& command, const std::shared_ptr<KernelOptions>& op
 void add_kernel_command(CLI::App& app, Invocation& invocation) {
   const auto options = std::make_shared<KernelOptions>();
   CLI::App& command = add_command(
-      app, "kernel", "Build or run your kernel on every device, and compare what each makes of it",
+      app, "kernel", "Build or run your own kernel on every device, and compare the results",
       {{"gpuinfo kernel blur.cl --options '-D RADIUS=3'",
         "Show build logs and resources side by side."},
        {"gpuinfo kernel blur.cl --global 1920x1080 --local 16x16",
-        "Name the rule that a launch would break."},
+        "Check this launch size against each device's limits."},
        {"gpuinfo kernel blur.cl --struct Params", "Show how each device lays a struct out."},
        {"gpuinfo kernel scale.cl --run --global 1024 --arg x=4096 --arg by=2",
         "Time a kernel, and find a write past its buffer."}});
@@ -46,11 +47,11 @@ void add_kernel_command(CLI::App& app, Invocation& invocation) {
         options->options.bytes += (options->options.bytes.empty() ? "" : " ") + text;
       },
       '\0');
-  add_parsed(command, "--global", "X[xY[xZ]]", "The work-items or threads of a launch, in all",
+  add_parsed(command, "--global", "X[xY[xZ]]", "Total number of work-items or threads in a launch",
              [options](const std::string& text) { options->global = parse_work_size(text); });
-  add_parsed(command, "--local", "X[xY[xZ]]", "The size of its work-groups or blocks",
+  add_parsed(command, "--local", "X[xY[xZ]]", "Size of each work-group or block",
              [options](const std::string& text) { options->local = parse_work_size(text); });
-  add_parsed(command, "--name", "KERNEL", "Only this kernel, or this instance of a template",
+  add_parsed(command, "--name", "KERNEL", "Use only this kernel, or this instance of a template",
              [options](const std::string& text) { options->name = text; });
   add_repeated(
       command, "--struct", "NAME", "Measure a type's offsets and padding, and give its NumPy dtype",

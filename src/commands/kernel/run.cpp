@@ -36,7 +36,7 @@ void check_kernel_options(const KernelOptions& options) {
   if (options.language == Language::opencl && options.shared_bytes > 0)
     throw UsageError("--shared is for CUDA; give each local pointer its size with --arg");
   if (options.run && options.global.empty())
-    throw UsageError("--run needs --global, the number of work-items or threads in all");
+    throw UsageError("--run needs --global, the total number of work-items or threads");
   check_argument_files(options.arguments);
 }
 
@@ -74,7 +74,8 @@ void compare_layouts(const std::string& name, TestResults& tests) {
   if (sizes.size() > 1 || layouts.size() > 1) tests.findings.push_back(finding);
 }
 
-/// In turn, so that no device disturbs another's time, and each can compare with the first.
+/// One device at a time, so that timings are undisturbed and outputs can be compared with the
+/// first.
 void run_on_each_device(TestRun& run, TestDispatcher& dispatcher, KernelOptions options) {
   const Descriptor reference(memfd_create("outputs", MFD_CLOEXEC));
   if (reference && run.targets.size() > 1)

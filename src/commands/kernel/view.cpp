@@ -150,12 +150,12 @@ void draw_side_by_side(const Report& report, std::span<const Device> devices, Pa
 }
 
 void draw_kernel_builds(const Report& report, Page& page) {
-  const size_t abreast = std::max<size_t>(1, (page.view().width - 22) / 19);
-  for (size_t first = 0; first < report.devices.size(); first += abreast) {
-    draw_side_by_side(
-        report,
-        std::span(report.devices).subspan(first, std::min(abreast, report.devices.size() - first)),
-        page);
+  const size_t per_table = std::max<size_t>(1, (page.view().width - 22) / 19);
+  for (size_t first = 0; first < report.devices.size(); first += per_table) {
+    draw_side_by_side(report,
+                      std::span(report.devices)
+                          .subspan(first, std::min(per_table, report.devices.size() - first)),
+                      page);
   }
   draw_dtypes(report, page);
   for (const Result& result : report.results) {

@@ -11,7 +11,7 @@ struct LimitsOptions {
   GPUINFO_JSON(LimitsOptions, max_size)
 };
 
-/// Sets what each driver claims beside what can be allocated, written and read back.
+/// Compares what each driver claims with what can be allocated, written and read back.
 Report limits(const RunOptions& request, const LimitsOptions& options);
 constexpr TestJob<LimitsOptions> kLimitsJob{"limits"};
 

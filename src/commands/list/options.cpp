@@ -1,32 +1,12 @@
 #include "commands/command.hpp"
-#include "commands/doctor/run.hpp"
 #include "commands/list/device_fields.hpp"
-#include "diagnosis/listing.hpp"
-#include "inventory/collect.hpp"
+#include "commands/list/run.hpp"
 
 namespace gpuinfo {
 
-Report list(const RunOptions& request) {
-  const Snapshot snapshot = take_snapshot(request.supervision, {});
-  Report report = list_devices(snapshot, request.selection);
-  Scope listed;
-  for (const Device& device : report.devices) {
-    const PhysicalDevice& gpu = snapshot.whole(snapshot.devices.at(device.index));
-    if (!listed.judges(gpu)) listed.judged.push_back(&gpu);
-  }
-  add_health_warnings(snapshot, listed, report);
-  // A driver that hung has its finding already, and would hang again.
-  if (!snapshot.devices.empty() || snapshot.incomplete ||
-      std::ranges::count(report.findings, FindingId::driver_hung, &Finding::id) > 0)
-    return report;
-  if (const auto cause = likely_cause(request))
-    report.notes = {{"Likely cause: " + *cause}, {"For the evidence and the fix: gpuinfo doctor"}};
-  return report;
-}
-
 void add_list_command(CLI::App& app, Invocation& invocation) {
   CLI::App& command =
-      add_command(app, "list", "List the devices, how busy each is, and the APIs that reach it",
+      add_command(app, "list", "List the devices, how busy each is, and which APIs can use it",
                   {{"gpuinfo list --platforms", "Show the platform and device tree."},
                    {"gpuinfo list -d gpu --fields name,uuid --format csv --no-header",
                     "Print one line for each GPU, for a script."}});
@@ -41,7 +21,8 @@ void add_list_command(CLI::App& app, Invocation& invocation) {
                })
       ->excludes(tree);
   command.add_flag_callback(
-      "--no-header", [&view] { view.header = false; }, "Print rows only; remarks go to stderr");
+      "--no-header", [&view] { view.header = false; },
+      "Print only the rows, and send notes and findings to stderr");
   command.callback([&] { invocation.action = [&] { return list(invocation.request); }; });
 }
 

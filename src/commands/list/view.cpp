@@ -31,8 +31,7 @@ void draw_branch(const Report& report, const std::string& title, const std::stri
 Cell device_mark(const Report& report, const Device& device) {
   if (Cell fault = fault_mark(report, device); !fault.text.empty()) return fault;
   if (device.parent) return {fmt::format("MIG of {}", *device.parent), Tone::dim};
-  const auto is_instance = [&device](const Device& other) { return other.parent == device.index; };
-  if (std::ranges::any_of(report.devices, is_instance)) return {"MIG", Tone::dim};
+  if (has_mig_instances(report, device)) return {"MIG", Tone::dim};
   const bool of_nvidia =
       device.find_api(Api::nvml) || contains(device.vendor.value_or(""), "NVIDIA");
   return of_nvidia && !device.find_api(Api::cuda) ? Cell("no CUDA", Tone::warning) : Cell();

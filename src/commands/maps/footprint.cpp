@@ -16,9 +16,9 @@ GPUINFO_ENUM_NAMES(MappingKind, "reservations", "device files", "driver librarie
 
 bool is_driver_library(std::string_view path) {
   const std::string_view file = path.substr(path.rfind('/') + 1);
-  constexpr std::array kMarks = {"libcuda", "libnvidia", "OpenCL",   "opencl",  "pocl",
-                                 "libamd",  "libhsa",    "libigd",   "libigc",  "libze_",
-                                 "libdrm",  "libLLVM",   "libclang", "oclgrind"};
+  constexpr std::array kMarks = {"libcuda", "libnvidia", "OpenCL",  "opencl",   "pocl",
+                                 "libamd",  "libhsa",    "libigd",  "libigc",   "libze_",
+                                 "libdrm",  "libnvrm",   "libLLVM", "libclang", "oclgrind"};
   return contains(file, ".so") &&
          std::ranges::any_of(kMarks, [file](const char* mark) { return contains(file, mark); });
 }
@@ -29,7 +29,7 @@ MappingKind kind_of(const Mapping& mapping, const Mapping* before) {
   if (name.starts_with("[stack")) return MappingKind::stack;
   if (name.empty() || name == "[heap]" || name.starts_with("[anon") ||
       name.starts_with("/dev/zero")) {
-    // A thread's stack has no name, but it has a guard page right below it.
+    // A thread's stack has no name, but it has a guard page of up to 64 KiB right below it.
     const bool guarded = before && before->reserved() && before->name.empty() &&
                          before->end == mapping.start && before->bytes() <= 64 * kKiB;
     return guarded ? MappingKind::stack : MappingKind::heap;
@@ -116,7 +116,7 @@ std::string explain_footprint(const Result& result, const std::string& subject) 
           : "",
       result.metric("resident_bytes")
           ? size("resident_bytes") + " is real, resident memory."
-          : "How much of the rest is real only smaps or pmap -x can tell.");
+          : "To see how much of the rest is real memory, use smaps or pmap -x.");
 }
 
 Finding fork_failure(const std::string& summary, const Strings& evidence) {
@@ -149,7 +149,7 @@ ForkOutlook fork_outlook(const AddressSpace& space, const MemoryLimits& limits) 
   }
   return {largest <= limits.memory_and_swap_bytes || limits.memory_and_swap_bytes == 0,
           fmt::format("its largest writable mapping is {}, and the kernel (vm.overcommit_memory=0) "
-                      "refuses only one above memory and swap, {}",
+                      "only refuses a mapping larger than memory and swap together ({})",
                       size_text(largest), size_text(limits.memory_and_swap_bytes))};
 }
 

@@ -56,7 +56,7 @@ std::optional<double> try_application(const Target& target, std::optional<uint64
   return scratch.results.empty() ? std::nullopt : scratch.results.front().metric("peak_bytes");
 }
 
-/// A `ulimit -v` under which a context was made and a kernel was built, run and checked.
+/// A `ulimit -v` under which a context was created and a kernel was built, run and checked.
 std::optional<uint64_t> proven_limit(const Target& target, const Supervision& supervision) {
   const auto peak = try_application(target, std::nullopt, supervision);
   if (!peak) return std::nullopt;
@@ -115,7 +115,7 @@ void advise_limit(const Target& target, const Supervision& supervision, TestResu
     result.metrics["address_space_bytes"] = *limit;
     tests.notes.push_back({fmt::format("ulimit -v {} ({}) is enough for an application, plus what "
                                        "it allocates on the host and on the device. "
-                                       "Under that limit, a context was made and a kernel ran.",
+                                       "Under that limit, a context was created and a kernel ran.",
                                        *limit / kKiB, format_bytes(static_cast<double>(*limit))),
                            target.device, target.address.api});
   } else {

@@ -4,7 +4,7 @@
 
 namespace gpuinfo {
 
-/// Takes a fresh process through the life of each driver, and explains its address space.
+/// Loads, uses and releases each driver in a new process, and explains its address space.
 Report maps(const RunOptions& request);
 
 // These explain another process, and load no driver. Both throw UsageError.

@@ -52,7 +52,7 @@ bool PeerDispatcher::advance() {
 
 void PeerDispatcher::begin_group() {
   std::vector<Target>& group = groups_.front();
-  // A device that fails alone would only bring its links under suspicion.
+  // A device that fails its own tests would make its healthy links look faulty.
   std::erase_if(group, [this](const Target& target) {
     return std::ranges::any_of(results_.results, [&target](const Result& result) {
       return result.device == target.device && !result.peer && result.status == Status::fail;
@@ -148,15 +148,15 @@ void PeerDispatcher::accept_halt(const Result& result) {
     return task.halted.size() >= (task.step == PairStep::load ? 1U : 2U);
   });
   if (result.details.get<TransferDetails>().fault == TransferFault::hang)
-    spare_further_hangs(result);
+    avoid_further_hangs(result);
 }
 
-/// Each hang costs a whole --timeout. So a GPU, or a kind of link, that has only ever hung is left.
-void PeerDispatcher::spare_further_hangs(const Result& latest) {
+/// Each hang costs a whole --timeout. So skip a GPU, or a kind of link, that has always hung.
+void PeerDispatcher::avoid_further_hangs(const Result& latest) {
   constexpr size_t kEnoughPairs = 3;
   hangs_.push_back(latest);
-  const auto leave_if_hopeless = [this](const std::string& what,
-                                        const std::function<bool(int, int)>& concerns) {
+  const auto skip_if_always_hung = [this](const std::string& what,
+                                          const std::function<bool(int, int)>& concerns) {
     std::set<std::pair<int, int>> hung;
     for (const Result& hang : hangs_) {
       if (concerns(*hang.device, *hang.peer)) hung.insert(hang.pair());
@@ -172,11 +172,11 @@ void PeerDispatcher::spare_further_hangs(const Result& latest) {
                              hung.size(), what));
   };
   for (const int device : {*latest.device, *latest.peer})
-    leave_if_hopeless(fmt::format("with device {}", device),
-                      [device](int one, int other) { return one == device || other == device; });
+    skip_if_always_hung(fmt::format("with device {}", device),
+                        [device](int one, int other) { return one == device || other == device; });
   const std::string link = link_of(*latest.device, *latest.peer);
-  leave_if_hopeless("that are connected alike",
-                    [&](int one, int other) { return link_of(one, other) == link; });
+  skip_if_always_hung("with the same kind of connection",
+                      [&](int one, int other) { return link_of(one, other) == link; });
 }
 
 void PeerDispatcher::record_end(Attempt& attempt, const WorkerOutcome& outcome) {
@@ -205,7 +205,7 @@ void PeerDispatcher::record_end(Attempt& attempt, const WorkerOutcome& outcome) 
   if (outcome.failed() && !explained) results_.add_once(driver_death(outcome, driver));
   if (halted.size() == 1) accept_halt(halted.front());
   if (halted.size() > 1) suspects_ = halted;
-  // A worker that ends for no pair's fault would do so again.
+  // If no pair caused the worker to end, a new worker would end in the same way.
   const bool retries = explained || (outcome.failed() && !apart_);
   apart_ |= outcome.failed() || !halted.empty();
   if (retries || stopped_ || results_.incomplete || supervisor_.supervision().cut_short()) return;
@@ -236,8 +236,8 @@ void PeerDispatcher::skip_tasks(const std::function<bool(const PairTask&)>& whic
 }
 
 void PeerDispatcher::end_group() {
-  // None of them halted alone, but that they did together was seen. Where the run was cut short,
-  // the cause is among those whose second try has not ended.
+  // These transfers halted together, and none did when tried alone. If the run was cut short, the
+  // cause is among the transfers whose second try has not ended.
   std::vector<Result> suspects = std::exchange(suspects_, {}), untried;
   std::ranges::copy_if(suspects, std::back_inserter(untried), [this](const Result& suspect) {
     return std::ranges::none_of(results_.results, [&suspect](const Result& result) {
@@ -289,12 +289,13 @@ void skip_lone_targets(const Snapshot& snapshot, const std::vector<Target>& targ
   }
   for (const Target& target : targets) {
     if (!paired.contains(gpu_of(target)))
-      results.results.push_back({.test = key,
-                                 .key = key,
-                                 .device = target.device,
-                                 .api = target.address.api,
-                                 .status = Status::skipped,
-                                 .reason = "there is no second device of its driver to copy to"});
+      results.results.push_back(
+          {.test = key,
+           .key = key,
+           .device = target.device,
+           .api = target.address.api,
+           .status = Status::skipped,
+           .reason = "there is no second device with the same driver to copy to"});
   }
 }
 

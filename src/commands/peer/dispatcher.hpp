@@ -13,7 +13,7 @@ namespace gpuinfo {
 
 /// Takes each group of devices through all its pairs. One worker does that, since starting a driver
 /// takes longer than the copies. Once a transfer has hung or ended it, each of the remaining pairs
-/// gets a worker of its own, so that no fault can be taken for another pair's.
+/// gets a worker of its own, so that a fault is never attributed to the wrong pair.
 class PeerDispatcher {
  public:
   PeerDispatcher(const Snapshot& snapshot, const std::vector<Target>& targets,
@@ -31,7 +31,7 @@ class PeerDispatcher {
   Progress progress() const;
   /// A worker that has started CUDA. It is used or stopped by the first advance().
   Worker* waiting_cuda_worker = nullptr;
-  /// Told of each result that begins.
+  /// Called when a transfer starts.
   std::function<void(const Result&)> on_running = [](const Result&) {};
 
  private:
@@ -48,7 +48,7 @@ class PeerDispatcher {
   void record(Result result);
   void record_end(Attempt& attempt, const WorkerOutcome& outcome);
   void accept_halt(const Result& result);
-  void spare_further_hangs(const Result& latest);
+  void avoid_further_hangs(const Result& latest);
   std::string link_of(int device, int peer) const;
   void skip_tasks(const std::function<bool(const PairTask&)>& which, const std::string& reason);
   void end_group();
@@ -58,7 +58,7 @@ class PeerDispatcher {
   PeerOptions options_;
   Supervisor& supervisor_;
   TestResults& results_;
-  std::deque<std::vector<Target>> groups_;  ///< The first is the one whose tasks these are:
+  std::deque<std::vector<Target>> groups_;  ///< The members below describe the first group.
   std::vector<PairTask> pending_;
   size_t planned_ = 0;
   std::list<Attempt> attempts_;

@@ -45,7 +45,8 @@ struct PeerRequest {
 };
 
 constexpr Job<PeerRequest> kPeerJob{"peer"};
-/// A result whose call failed. That can spoil all of a process's contexts, so the worker then ends.
+/// A result whose call failed. That can corrupt all of a process's contexts, so the worker then
+/// ends.
 constexpr MessageKind<Result> kHalted{"halted"};
 constexpr MessageKind<PairTask> kTaskDone{"task done"};
 

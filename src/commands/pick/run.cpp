@@ -24,15 +24,14 @@ void update_use(Snapshot& snapshot, const Snapshot& latest) {
   join_devices(snapshot);
 }
 
-/// A whole look starts CUDA and holds up running jobs for a moment, so in between only NVML is
-/// read.
+/// A full snapshot starts CUDA, which delays running jobs briefly, so only NVML is polled.
 void watch_until_free(Snapshot snapshot, const Supervision& supervision, const PickPolicy& policy,
                       Clock::time_point end) {
   constexpr double kLookSeconds = 60;
   const auto next_look = std::min(end, after(kLookSeconds));
   UsageMonitor monitor(supervision, {});
   const auto in_time = [next_look] { return Clock::now() < next_look; };
-  // The first reading is as old as the look that has just failed.
+  // The first reading is as old as the snapshot that just had too few GPUs.
   for (bool going = monitor.wait(in_time); going && monitor.wait(in_time);) {
     update_use(snapshot, monitor.sample().snapshot);
     const auto shortage = pick_gpus(snapshot, policy).untested_reason;
@@ -49,7 +48,8 @@ Report pick(const Supervision& supervision, const PickPolicy& policy, double wai
     Report report = pick_gpus(snapshot, policy);
     if (!report.untested_reason || snapshot.incomplete || Clock::now() >= end) return report;
     if (!could_be_met(snapshot, policy)) {
-      report.notes.push_back({"Too few such GPUs are here for waiting to help."});
+      report.notes.push_back(
+          {"Waiting would not help, because this machine has too few suitable GPUs."});
       return report;
     }
     watch_until_free(snapshot, supervision, policy, end);

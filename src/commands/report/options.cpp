@@ -6,9 +6,9 @@ namespace gpuinfo {
 void add_report_command(CLI::App& app, Invocation& invocation) {
   const auto path = std::make_shared<std::string>();
   CLI::App& command = add_command(
-      app, "report", "Show a saved report in any format. Exit 0 if it was read, whatever it says",
-      {{"gpuinfo report node17.json -o node17.html", "Make a page to send."},
-       {"gpuinfo report node17.json --format markdown", "Print it for an issue."}});
+      app, "report", "Show a saved report, or convert it to another format",
+      {{"gpuinfo report node17.json -o node17.html", "Make a web page to send to someone."},
+       {"gpuinfo report node17.json --format markdown", "Print Markdown to paste into an issue."}});
   command.add_option("report", *path, "A report that was saved as JSON, or - for stdin")
       ->type_name("FILE")
       ->required();

@@ -17,7 +17,7 @@ void draw_property_groups(const std::string& title, const Properties& properties
   }
   std::vector<Row> rows;
   for (const std::string& group : groups) {
-    // A saved report has the APIs' names alone.
+    // A saved report has no groups or labels, only the names from the APIs.
     if (!group.empty()) rows.push_back({{group, Tone::bold}});
     for (const Property& property : properties) {
       if (property.group != group) continue;

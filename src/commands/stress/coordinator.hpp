@@ -8,8 +8,8 @@
 
 namespace gpuinfo {
 
-/// Starts the load on all devices together, once their sensors answer, then that of their pairs,
-/// and stops both when there is cause.
+/// Starts the load on all devices together once their sensors respond, and then the load on their
+/// pairs. Stops both if a device gets too hot, or at the first fault with --fail-fast.
 class StressCoordinator {
  public:
   StressCoordinator(TestDispatcher& dispatcher, Monitor& monitor, const StressOptions& options,

@@ -72,7 +72,7 @@ void Monitor::enter_phase(int device, const std::string& key) {
   Watched& watched = watched_.at(device);
   if (std::exchange(watched.phase, key) != key) watched.phase_start = Clock::now();
   if (!load_start_) load_start_ = Clock::now();
-  // The copies that try each pair are a part of the pairs' phase.
+  // The copies that first test each pair count as part of the peer phase.
   watched.series.enter_phase(seconds_since(*load_start_),
                              key.starts_with("peer.") ? peer_tests::kLoad : key);
   // The reading from before the load shows what it rose from.
@@ -91,7 +91,7 @@ void Monitor::extend_series(Watched& watched) const {
   watched.series.power_watts.limit = watched.first.power_limit_watts.value;
 }
 
-/// A quick check or a sweep is too brief to have a course, and its reports must stay small.
+/// A quick check or a sweep is too brief for a chart, and its reports must stay small.
 void Monitor::add_series(int device, const Watched& watched) {
   const StressSeries& series = watched.series;
   const auto first = std::ranges::find_if(results_.results, [device](const Result& result) {
@@ -106,7 +106,7 @@ void Monitor::add_series(int device, const Watched& watched) {
 
 void Monitor::take(Watched& watched, const GpuReading& reading) {
   const Sensors& sensors = watched.latest = reading.sensors;
-  pass_over_moments_of_heat(watched);
+  ignore_brief_overshoot(watched);
   extend_series(watched);
   if (reading.has_counters) {
     watched.counted = sensors;
@@ -117,7 +117,7 @@ void Monitor::take(Watched& watched, const GpuReading& reading) {
     }
     watched.first_counts = counts;
   }
-  // A temperature sensor that only gives errors any more is as good as silent.
+  // A temperature sensor that now gives only errors counts as not responding.
   if (sensors.temperature_celsius.value || !watched.first.temperature_celsius.value) {
     watched.answered = true;
     watched.unguarded_seconds = 0;
@@ -157,9 +157,9 @@ void Monitor::take(Watched& watched, const GpuReading& reading) {
 }
 
 /// NVIDIA's margin is that of the chip's hottest spot. Under a heavy load the driver holds that a
-/// little short of the hardware's limit, and overshoots for moments, which is `throttling` and no
-/// more.
-void Monitor::pass_over_moments_of_heat(Watched& watched) {
+/// little short of the hardware's limit, and overshoots for moments, which only counts as
+/// `throttling`.
+void Monitor::ignore_brief_overshoot(Watched& watched) {
   constexpr double kMomentSeconds = 1, kNearShutdownCelsius = -4;
   std::optional<double>& margin = watched.latest.thermal_margin_celsius.value;
   if (!margin) return;
@@ -217,7 +217,7 @@ void Monitor::tick() {
       continue;
     const Reading<double>& temperature = watched.latest.temperature_celsius;
     give_up(watched,
-            (temperature.value ? "its sensors gave no answer" : temperature.absence.detail) +
+            (temperature.value ? "its sensors did not respond" : temperature.absence.detail) +
                 " for " + format_seconds(patience_seconds_));
   }
 }
@@ -237,7 +237,7 @@ void Monitor::give_up(Watched& watched, const std::string& evidence) {
          .device = watched.device->index,
          .summary =
              stops ? "The load was stopped because the GPU's temperature could no longer be read"
-                   : "The GPU's sensors stopped answering under load",
+                   : "The GPU's sensors stopped responding under load",
          .evidence = {evidence},
          .fix = "Look for the cause in the kernel log:\nsudo dmesg | tail -50"});
 }

@@ -69,14 +69,14 @@ class Monitor {
     unsigned own_processes = 0;
     bool shared = false;  ///< Another process was seen on it.
     bool has_sensors = false, answered = false, given_up = false;
-    double unguarded_seconds = 0;  ///< Since the latest reading that had all it should.
+    double unguarded_seconds = 0;  ///< Since the latest reading that included the temperature.
     StressSeries series;
   };
 
   void take(Watched& watched, const GpuReading& reading);
   /// Returns whether a sensor is too hot.
   bool guard_temperature(Watched& watched);
-  static void pass_over_moments_of_heat(Watched& watched);
+  static void ignore_brief_overshoot(Watched& watched);
   void extend_series(Watched& watched) const;
   void add_series(int device, const Watched& watched);
   void follow_links(Watched& watched);

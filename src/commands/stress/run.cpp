@@ -43,7 +43,7 @@ std::vector<Target> guarded_targets(const Snapshot& snapshot, std::vector<Target
            .device = target.device,
            .api = target.address.api,
            .status = Status::skipped,
-           .reason = "its temperature cannot be read; --force loads it all the same"});
+           .reason = "its temperature cannot be read; --force loads it anyway"});
     return unguarded;
   });
   return targets;
@@ -61,7 +61,8 @@ std::optional<double> share_of_pairs(const Snapshot& snapshot, const std::vector
   return all > 0 ? asked / all : kUsualShare;
 }
 
-/// What the hardware allows, for a phase that had it alone and long enough to come near that.
+/// Adds the hardware's peak rate, if the phase had the device to itself for long enough to reach
+/// it.
 void add_peak(const Snapshot& snapshot, Result& result) {
   const auto peak =
       result.metric("run_seconds") >= 0.5 ? stated_peak(result, snapshot) : std::nullopt;
@@ -124,7 +125,7 @@ bool run_round(const Snapshot& snapshot, const std::vector<Target>& targets,
   }
   for (const Target& target : targets) {
     if (contexts_on(target, options) < options.contexts)
-      round.notes.push_back({"In exclusive mode a GPU takes one context, so one was used.",
+      round.notes.push_back({"In exclusive mode a GPU allows one context, so only one was used.",
                              target.device, target.address.api});
   }
   monitor.finish();

@@ -43,7 +43,7 @@ Report stress(const RunOptions& request, StressOptions options);
 constexpr TestJob<StressOptions> kStressJob{"stress"};
 /// A session has compiled all that it needs, and waits for `kGo`.
 constexpr MessageKind<> kReady{"ready"}, kGo{"go"};
-/// In a sweep: a session has had its turn on the link, and so have all.
+/// In a sweep: one session has timed its copies, and then all sessions have.
 constexpr MessageKind<> kCopiesTimed{"copies timed"}, kLinksFree{"links free"};
 
 }  // namespace gpuinfo

@@ -76,7 +76,7 @@ bool LiveView::update(const Report& frame, const UsageHistory& history, const Vi
   if (!is_new && !blank && !resized && keys.empty()) return true;
   width_ = view.width;
   height_ = view.height;
-  // Lines that match nothing make each one be drawn again. Ctrl-L asks for that too.
+  // Forget what is shown, so that every line is drawn again. Ctrl-L asks for that too.
   if (blank || resized || contains(keys, "\f")) shown_.assign(height_, "\n");
 
   const ptrdiff_t room = std::max<ptrdiff_t>(static_cast<ptrdiff_t>(height_) - 1, 1);

@@ -94,9 +94,9 @@ Report top(const RunOptions& request, const TopOptions& options, Stream& stream)
     return one_frame(request, stream.view().verbose);
   if (stream.format == Format::junit || stream.format == Format::prometheus ||
       stream.format == Format::html || stream.format == Format::markdown)
-    throw UsageError(
-        name_of(stream.format) +
-        " holds one frame; add --once, or leave out --format, and -o keeps its file up to date");
+    throw UsageError(name_of(stream.format) +
+                     " holds only one update; add --once, or use -o FILE instead of --format to "
+                     "keep a file up to date");
   TopFrames frames(request, options.interval_seconds.value_or(1), /*activity=*/true, live);
   if (!frames.advance() || frames.frame.untested_reason) return frames.frame;
   stream.used = true;

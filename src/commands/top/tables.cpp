@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/units.hpp"
+#include "render/bars.hpp"
 #include "render/device_cells.hpp"
 #include "render/line_table.hpp"
 
@@ -13,10 +13,6 @@ namespace gpuinfo {
 namespace {
 
 constexpr size_t kWideColumns = 120;
-
-std::string index_text(const Device& device) {
-  return device.index < 0 ? "-" : std::to_string(device.index);
-}
 
 std::string short_gpu_name(const Device& device) {
   std::string name = device.name;
@@ -31,19 +27,15 @@ std::string short_gpu_name(const Device& device) {
 
 Cell level_bar(std::optional<double> ratio, size_t cells) {
   if (!ratio) return {};
-  std::string bar;
-  for (size_t cell = 0; cell < cells; ++cell)
-    bar += static_cast<double>(cell) + 0.5 <= *ratio * static_cast<double>(cells) ? "█" : "░";
-  return {bar, *ratio >= 0.9 ? Tone::warning : Tone::good};
+  return {share_bar(*ratio, cells), *ratio >= 0.9 ? Tone::warning : Tone::good};
 }
 
 Cell sparkline(const UsageHistory::Ratios& ratios, size_t cells) {
-  constexpr std::array kLevels = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   const size_t shown = std::min(cells, ratios.size());
   std::string line(cells - shown, ' ');
   for (size_t i = ratios.size() - shown; i < ratios.size(); ++i) {
     const auto& ratio = ratios[i];
-    line += ratio ? kLevels.at(std::lround(std::clamp(*ratio, 0.0, 1.0) * 7)) : " ";
+    line += ratio ? level_block(*ratio) : " ";
   }
   return {trim(line).empty() ? "" : line, Tone::good};
 }
@@ -72,7 +64,7 @@ std::string age_text(double seconds) {
   return minutes > 0 ? fmt::format("{}m", minutes) : fmt::format("{:.0f}s", seconds);
 }
 
-/// The one thing that most needs saying.
+/// The most important fact about the device's state.
 Cell state_cell(const Report& frame, const Device& device) {
   const DeviceUsage& usage = device.usage.value();
   if (usage.stale_seconds) return {"stale " + age_text(*usage.stale_seconds), Tone::bad};
@@ -82,8 +74,7 @@ Cell state_cell(const Report& frame, const Device& device) {
   if (!mark.text.empty()) return mark;
   if (usage.state == UseState::idle) return {"idle", Tone::good};
   if (!throttles.empty() && !device.parent) return {throttles.front(), Tone::warning};
-  const auto is_instance = [&device](const Device& other) { return other.parent == device.index; };
-  return std::ranges::any_of(frame.devices, is_instance) ? "MIG" : name_of(usage.state);
+  return has_mig_instances(frame, device) ? "MIG" : name_of(usage.state);
 }
 
 std::vector<LineColumn> activity_columns() {

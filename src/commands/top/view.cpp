@@ -73,6 +73,6 @@ std::vector<Record> usage_records(const Report& frame, const View& /*view*/) {
 
 }  // namespace
 
-CommandView top_view() { return {.draw = draw_top, .records = usage_records, .title = "Use"}; }
+CommandView top_view() { return {.draw = draw_top, .records = usage_records, .title = "Usage"}; }
 
 }  // namespace gpuinfo

@@ -37,8 +37,7 @@ class TreeRows {
     }
     for (const auto& [host_bridge, branches] : by_host_bridge) {
       rows_.push_back(
-          {{host_bridge ? "Host bridge " + *host_bridge : "On a path that cannot be seen",
-            Tone::dim}});
+          {{host_bridge ? "Host bridge " + *host_bridge : "PCIe path not visible", Tone::dim}});
       add_rows(branches, "");
     }
     return std::exchange(rows_, {});
@@ -81,7 +80,7 @@ class TreeRows {
               Tone::dim};
     for (const Device& gpu : report_.devices) {
       if (first_function(gpu.pci_address.value_or("")) == first_function(node.address))
-        return {gpu.index < 0 ? gpu.name + ", in no API" : gpu_label(gpu) + " " + gpu.name,
+        return {gpu.index < 0 ? gpu.name + ", which no API lists" : gpu_label(gpu) + " " + gpu.name,
                 Tone::bold};
     }
     return "GPU";

@@ -95,4 +95,4 @@ endforeach()
 add_library(gpuinfo_embedded STATIC)
 target_include_directories(gpuinfo_embedded PRIVATE ${PROJECT_SOURCE_DIR}/src)
 gpuinfo_embed(gpuinfo_embedded ${embedded} ${PROJECT_SOURCE_DIR}/src/report/report.schema.json
-              ${PROJECT_SOURCE_DIR}/man/shared-sections.roff ${PROJECT_SOURCE_DIR}/man/descriptions.roff)
+              ${PROJECT_SOURCE_DIR}/man/descriptions.roff)

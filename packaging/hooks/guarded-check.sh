@@ -1,7 +1,14 @@
 #!/usr/bin/env bash
 # guarded-check.sh SECONDS [CHECK OPTIONS]
-# Runs `gpuinfo check` for a caller that waits a little longer than SECONDS, and prints one line.
-# Exits as gpuinfo does: 0 fit, 1 a fault, anything else unknown. Runs never pile up.
+# Runs `gpuinfo check` with a deadline of SECONDS, and prints one line. The caller should wait a little
+# longer than that. The exit code is 0 for a pass, 1 for a fault, and anything else if the result is
+# unknown. A lock allows only one check at a time.
+#
+#   GPUINFO               the binary (default: gpuinfo on PATH)
+#   GPUINFO_CONFIG        the config file, read if it exists (default: /etc/gpuinfo/check.toml)
+#   GPUINFO_GPU_OPTIONAL  1 if a node without a GPU is no fault
+#   GPUINFO_LOCK          the lock file (default: /run/gpuinfo-check.lock)
+#   GPUINFO_LOCK_WAIT     the seconds to wait for a running check (default: 0)
 set -uo pipefail
 deadline=${1:?usage: guarded-check.sh SECONDS [CHECK OPTIONS]}
 shift
@@ -13,7 +20,7 @@ if ! flock --wait "${GPUINFO_LOCK_WAIT:-0}" 9; then
   exit 3
 fi
 
-# A worker that survived SIGKILL has lost its parent and sits in the driver. Another would join it.
+# An orphaned worker that survived SIGKILL is stuck in the driver. A new one would get stuck too.
 for pid in $(pgrep --exact gpuinfo-worker --runstates D); do
   parent=$(ps -o ppid= -p "$pid") || continue
   if [[ $(ps -o comm= -p "${parent// /}") != gpuinfo ]]; then

@@ -1,5 +1,5 @@
 # A pod whose work starts only on GPUs that have just passed. The init container must ask for as many
-# GPUs as the work does: the kubelet then gives both the same ones. The image is any that holds the
+# GPUs as the main container, so that the kubelet gives both the same GPUs. Use any image that has the
 # tarball's binary as /usr/local/bin/gpuinfo.
 apiVersion: v1
 kind: Pod
@@ -19,7 +19,7 @@ spec:
       # `kubectl describe pod` then shows the cause.
       terminationMessagePolicy: FallbackToLogsOnError
       env:
-        # NVIDIA's runtime mounts libcuda and NVML only if these are asked for.
+        # NVIDIA's runtime mounts libcuda and NVML only for these capabilities.
         - name: NVIDIA_DRIVER_CAPABILITIES
           value: compute,utility
       resources:

@@ -1,5 +1,5 @@
-# Alerts on the file that gpuinfo-metrics.service writes. Name this file under rule_files in
-# prometheus.yml. The times suit the timer's five minutes.
+# Alerts on the file that gpuinfo-metrics.service writes. List this file under rule_files in
+# prometheus.yml. The durations assume the timer's interval of five minutes.
 groups:
   - name: gpuinfo
     rules:
@@ -9,7 +9,7 @@ groups:
           severity: critical
         annotations:
           summary: "{{ $labels.instance }} needs the action {{ $labels.action }} for {{ $labels.id }}"
-          description: "Drain the node. `gpuinfo doctor` on it gives the evidence and the fix."
+          description: "Drain the node. Run `gpuinfo doctor` on it for the evidence and the fix."
 
       - alert: GpuCheckFailed
         expr: |
@@ -43,7 +43,7 @@ groups:
         annotations:
           summary: "gpuinfo check has not run on {{ $labels.instance }} for 20 minutes"
 
-      # One run sees only totals, which healthy links have too. These two judge the increase.
+      # A single run sees only error totals, which healthy links have too. These two alerts watch the increase.
       - alert: GpuNvlinkErrorsRising
         expr: |
           increase(gpuinfo_result_nvlink_recoveries{command="check"}[30m]) > 0
@@ -70,4 +70,4 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "Device {{ $labels.device }} on {{ $labels.instance }} has fewer NVLinks up than it had"
+          summary: "Device {{ $labels.device }} on {{ $labels.instance }} has fewer NVLinks up than before"

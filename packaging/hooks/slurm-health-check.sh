@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # For HealthCheckProgram in slurm.conf. Slurm runs it as root beside jobs, and kills it after 60 s.
-# It drains the node on a fault. Resuming the node is left to a person.
+# It drains the node on a fault, and never resumes it. Arguments go to `gpuinfo check`.
 set -uo pipefail
 export PATH=$PATH:/usr/local/bin:/usr/bin:/bin
 node=${SLURMD_NODENAME:-$(hostname -s)}
 
-# Slurm runs one program on all nodes, and says which of them have GPUs if it schedules any.
+# Slurm runs the same program on every node. If it schedules GPUs, its Gres says which nodes have them.
 is_cpu_node() {
   local own
   own=$(sinfo --noheader --all --format %G --nodes "$node")
@@ -18,6 +18,6 @@ if [[ $cause =~ ^FAIL:\ (no-gpu|expectation-failed) ]] && is_cpu_node; then code
 if ((code == 1)); then
   scontrol update NodeName="$node" State=DRAIN Reason="gpuinfo: $cause"
 elif ((code != 0)); then
-  # Slurm drops what this prints, and a check that never runs must not go unnoticed.
+  # Slurm discards this script's output, so report a check that could not run to syslog.
   logger --stderr --priority daemon.warning --tag gpuinfo -- "$node was not checked: $cause"
 fi

@@ -24,14 +24,14 @@ enum class Unit {
   kilohertz,
   megahertz,
   nanoseconds,
-  duration,  ///< In nanoseconds, and long.
+  duration,  ///< In nanoseconds, shown in a larger unit.
   compute_mode,
   milliwatts,
   celsius,
   percent
 };
 
-/// A bit or an enumerator: the API's name for it, and ours.
+/// A flag bit or an enumerator, with the API's name for it and gpuinfo's label.
 struct Constant {
   uint64_t value;
   const char* name;
@@ -39,7 +39,7 @@ struct Constant {
 };
 using Constants = std::span<const Constant>;
 
-/// CUDA numbers them as NVML does.
+/// CUDA and NVML give the compute modes the same numbers.
 inline constexpr Constant kComputeModes[] = {
     {0, "NVML_COMPUTEMODE_DEFAULT", "shared"},
     {1, "NVML_COMPUTEMODE_EXCLUSIVE_THREAD", "exclusive to one thread"},

@@ -1,6 +1,6 @@
-// The one interface that workloads are written against. Only workers use it. Every call throws
-// DriverError on failure, and nothing that a context made may outlive it. What fails in a
-// destructor is kept for take_deferred_failure().
+// The interface that all workloads are written against. Only workers use it. Every call throws
+// DriverError on failure, and no object may outlive the context that created it. A failure in a
+// destructor is stored for take_deferred_failure().
 #pragma once
 
 #include <array>
@@ -35,14 +35,19 @@ struct Capabilities {
   uint64_t cache_bytes = 0;    ///< Of the cache for global memory.
   /// The most that a launch may ask for in LaunchShape. 0 where the API has no such memory.
   uint64_t dynamic_local_bytes = 0;
-  // What OpenCL leaves to the device. `ieee_` is rounding to nearest, with infinities.
+  // Features that are optional in OpenCL. `ieee_` means rounding to nearest, with infinities.
   bool ieee_fp32 = true, fp32_denormals = true, exact_division = true;
   bool ieee_fp16 = false;  ///< With denormals and a fused multiply-add.
   /// The compiler's option that gives kernels the sub-group functions. Empty if none does.
   std::string subgroup_option;
 };
 
-/// A kernel file for each API; a driver takes the one that it understands.
+/// Gives "12.4" for 12040.
+inline std::string cuda_version_text(int version) {
+  return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+}
+
+/// The same kernels in the form of each API. A driver uses the form that it understands.
 struct Source {
   std::string opencl;
   std::string ptx;
@@ -50,7 +55,7 @@ struct Source {
   std::string cubin;    ///< The machine code of `ptx`, which CUDA then loads in its place.
 };
 
-/// What a compiler says about a kernel. What it does not say is empty.
+/// What a compiler reports about a kernel. Values that it does not report are empty.
 struct KernelFacts {
   std::string name;
   std::vector<KernelParameter> parameters;
@@ -86,9 +91,10 @@ class PinnedMemory {
  public:
   virtual ~PinnedMemory() = default;
   virtual std::span<std::byte> bytes() = 0;
-  /// Hands the memory to kernels. bytes() is off limits until they have finished and reclaim().
-  virtual const Buffer& lend() = 0;
-  virtual void reclaim() = 0;
+  /// Makes the memory available to kernels. Do not use bytes() until they have finished and
+  /// take_back() has been called.
+  virtual const Buffer& give_to_kernels() = 0;
+  virtual void take_back() = 0;
 };
 
 /// Some consecutive commands of a queue, on the device's clock.
@@ -125,14 +131,14 @@ struct LocalMemory {
 using Argument = std::variant<const Buffer*, uint32_t, uint64_t, TensorMap, LocalMemory,
                               std::span<const std::byte>>;
 
-/// Runs commands in order, and returns before they are done. Host memory must stay valid until
-/// finish() or the queue's destructor, which also waits. One thread at a time, any thread.
+/// Runs commands in order, asynchronously. Host memory must stay valid until finish() or the
+/// queue's destructor, which also waits. Any thread may use a queue, but only one at a time.
 class Queue {
  public:
   virtual ~Queue() = default;
   virtual void write(const Buffer& to, uint64_t offset, std::span<const std::byte> from) = 0;
   virtual void read(const Buffer& from, uint64_t offset, std::span<std::byte> to) = 0;
-  /// Either buffer may be that of a device that this one has joined.
+  /// Either buffer may belong to another device of the same group: see OpenDevice::join().
   virtual void copy(const Buffer& from, const Buffer& to, uint64_t bytes) = 0;
   /// Moves a joined device's buffer to this one, where Capabilities::migrates says so.
   virtual void migrate(const Buffer& /*buffer*/) {}
@@ -140,15 +146,16 @@ class Queue {
   virtual void launch(const Kernel& kernel, const LaunchShape& shape,
                       const std::vector<Argument>& arguments) = 0;
 
-  /// Times what `enqueue` adds, which must be at least one command, and sends it on its way.
+  /// Times the commands that `enqueue` adds, of which there must be at least one, and submits them.
   virtual std::unique_ptr<TimedRange> timed(const std::function<void()>& enqueue) = 0;
-  /// Holds later commands back until a span of another queue has ended.
+  /// Makes later commands wait until a timed range of another queue has ended.
   virtual void wait_for(const TimedRange& span) = 0;
   virtual void flush() = 0;
   virtual void finish() = 0;
 };
 
-/// While it lasts, one context's copies and kernels reach another's buffers without the host.
+/// While this object exists, one context's copies and kernels can access another context's buffers
+/// directly.
 class PeerAccess {
  public:
   virtual ~PeerAccess() = default;
@@ -167,9 +174,10 @@ class Context {
   virtual std::unique_ptr<PinnedMemory> pin(uint64_t bytes) = 0;
   /// A failure carries the compiler's log.
   virtual std::unique_ptr<Program> build(const Source& source) = 0;
-  /// Nothing where the API cannot tell.
+  /// Empty if the API does not report it.
   virtual std::optional<uint64_t> free_bytes() = 0;
-  /// One way. Null where the driver offers none, or chooses the route itself, as OpenCL's do.
+  /// Enables peer access in one direction. Null if the driver offers none, or chooses the route
+  /// itself, as OpenCL drivers do.
   virtual std::unique_ptr<PeerAccess> access(const Context& /*peer*/) { return nullptr; }
 };
 
@@ -178,8 +186,8 @@ class OpenDevice {
  public:
   virtual ~OpenDevice() = default;
   virtual std::unique_ptr<Context> make_context() const = 0;
-  /// Lets the contexts that these devices of its driver make from now on take each other's buffers.
-  /// The group includes this one. CUDA's contexts always can.
+  /// Lets contexts that are created from now on use the buffers of every device in the group. The
+  /// group includes this device, and all have the same driver. CUDA does not need this.
   virtual void join(const std::vector<OpenDevice*>& /*group*/) {}
 
   Capabilities capabilities;

@@ -32,7 +32,7 @@ ApiDevice find_device(std::span<const ApiDevice> offered, const DeviceAddress& w
       matches.push_back(device);
   }
   if (matches.size() == 1) return matches.front();
-  throw DeviceNotFound(fmt::format("{} was not found in the worker, where {} offers {}",
+  throw DeviceNotFound(fmt::format("{} was not found by the worker process, in which {} lists {}",
                                    identity_text(wanted),
                                    wanted.api == Api::cuda ? "CUDA" : "OpenCL",
                                    others.empty() ? "no device" : join(others, ", ")));

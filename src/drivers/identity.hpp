@@ -9,7 +9,7 @@
 
 namespace gpuinfo {
 
-/// The driver started, but does not offer the device. The message says what it offers.
+/// The driver started, but does not list the device. The message names the devices that it lists.
 struct DeviceNotFound : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
@@ -17,8 +17,8 @@ struct DeviceNotFound : std::runtime_error {
 /// Whether a device has the UUID, PCI address and name of `wanted`, as far as the probe knew them.
 bool has_identity(const ApiDevice& device, const DeviceAddress& wanted);
 
-/// The device with that identity, which moves when CUDA_VISIBLE_DEVICES narrows a worker or a
-/// driver fails to load in it. Throws DeviceNotFound.
+/// Finds the device with that identity. Its ordinal changes when CUDA_VISIBLE_DEVICES restricts a
+/// worker, or when another driver fails to load in the worker. Throws DeviceNotFound.
 ApiDevice find_device(std::span<const ApiDevice> offered, const DeviceAddress& wanted);
 
 }  // namespace gpuinfo

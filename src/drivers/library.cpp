@@ -15,7 +15,7 @@ thread_local std::optional<CallFailure> deferred_failure;
 
 Library::Library(const std::string& name)
     : handle_(name.empty() ? nullptr : dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
-  if (!handle_) throw LoadError(name.empty() ? "no library is named" : dlerror());
+  if (!handle_) throw LoadError(name.empty() ? "the library name is empty" : dlerror());
 }
 
 void* Library::find(const char* symbol) const { return dlsym(handle_, symbol); }

@@ -9,7 +9,8 @@
 
 namespace gpuinfo {
 
-/// Told the name of a step before a driver is asked to take it.
+/// Receives the name of each step before the driver is called, so that a crash or hang can be
+/// attributed to that step.
 using StageSink = std::function<void(std::string_view)>;
 
 /// dlopen failed; the message is dlerror's.
@@ -24,7 +25,7 @@ class Library {
   explicit Library(const std::string& name);
 
   void* find(const char* symbol) const;
-  /// The file that the search settled on.
+  /// The file that the dynamic loader chose.
   std::string path() const;
 
  private:
@@ -36,7 +37,7 @@ std::string library_containing(const void* address);
 
 /// Keeps the first failure of this thread that could not be thrown, as in a destructor.
 void defer_failure(const CallFailure& failure);
-/// That failure, once.
+/// Returns the stored failure, and clears it.
 std::optional<CallFailure> take_deferred_failure();
 
 /// A driver function that may be absent.

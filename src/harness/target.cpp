@@ -32,11 +32,11 @@ std::optional<std::string> why_skipped(const PhysicalDevice& known, const Select
   if (others && known.sensors.compute_mode.value == nvml::kExclusiveMode)
     return "another process holds it exclusively: " + *others;
   if (others && rules.skip_busy)
-    return "other processes are computing on it: " + *others + "; --force runs beside them";
+    return "other processes are computing on it: " + *others + "; --force tests it anyway";
   // A job between two steps shows no utilisation, so only the list could have told.
   if (const auto unseen = describe_unseen_use(known.sensors);
       unseen && rules.skip_busy && known.sensors.processes.is_fault())
-    return "the list of its processes failed, and " + *unseen + "; --force runs all the same";
+    return "its processes could not be listed, and " + *unseen + "; --force tests it anyway";
   return std::nullopt;
 }
 

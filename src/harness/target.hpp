@@ -10,7 +10,8 @@ struct TargetRules {
   bool skip_busy = false;
 };
 
-/// The ways to run work on the selected devices. Those that can take none get a skipped result.
+/// The device and API pairs on which to run work. A selected device that cannot be tested gets a
+/// skipped result.
 std::vector<Target> choose_targets(const Snapshot& snapshot, const Selection& selection,
                                    const TargetRules& rules, TestResults& results);
 

@@ -101,13 +101,13 @@ void TestDispatcher::record_worker_exit(Member& member, const WorkerOutcome& out
         outcome, target.address.api == Api::cuda ? "The CUDA driver" : "The OpenCL driver", slot);
     finding.device = target.device;
     if (explain_death) explain_death(member, outcome, finding);
-    // Several contexts on one device die the same death.
+    // Several contexts on one device would all report the same crash.
     results_.add_once(finding);
     result.status = Status::fail;
     result.reason = finding.summary;
   } else if (result.status != Status::fail) {
     result.status = Status::skipped;
-    result.reason = outcome.failed() ? "its worker died with another device"
+    result.reason = outcome.failed() ? "its worker process died while testing another device"
                     : outcome.obstructed()
                         ? outcome.cause
                         : supervisor_.supervision().cut_short().value_or("stopped");

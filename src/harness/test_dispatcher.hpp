@@ -10,8 +10,8 @@ namespace gpuinfo {
 
 /// Lets a worker compile PTX even where a variable forbids it. gpuinfo's kernels are PTX.
 EnvironmentChanges allowing_jit();
-/// Takes the waiting worker if that will do, which saves the driver's start. With `narrows`, a new
-/// CUDA worker is shown only its own GPUs, so that no other can slow or break it.
+/// Reuses the waiting worker if possible, which saves initialising the driver. With `narrows`, a
+/// new CUDA worker sees only its own GPUs, so that other GPUs cannot slow or break it.
 Worker& start_or_reuse(Supervisor& supervisor, WorkerSpec spec, const std::vector<Target>& targets,
                        Worker*& waiting_cuda_worker, bool narrows = true);
 
@@ -51,17 +51,18 @@ class TestDispatcher {
   }
 
   std::list<Member>& members() { return members_; }
-  /// A worker that has started CUDA, for the first job that needs that. run() stops it if none did.
+  /// A worker that has initialised CUDA, for the first job that uses CUDA. run() stops it if no job
+  /// did.
   Worker* waiting_cuda_worker = nullptr;
   /// See start_or_reuse() and allowing_jit().
   bool narrows = true, allows_jit = true;
   /// For every worker.
   EnvironmentChanges environment;
-  /// May rewrite the finding for a worker that crashed or hung, if the driver is not to blame.
+  /// May rewrite the finding for a worker that crashed or hung, if the driver is not at fault.
   std::function<void(const Member&, const WorkerOutcome&, Finding&)> explain_death;
   /// Sees every message from a session, before the dispatcher does.
   std::function<void(Member&, const Message&)> on_message;
-  /// More to say in a member's row of progress.
+  /// Extra text for a member's progress row.
   std::function<std::string(const Member&)> progress_suffix;
   /// Rows for work that shares the supervisor.
   std::function<Progress()> other_progress;

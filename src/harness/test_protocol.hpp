@@ -15,7 +15,7 @@ struct Target {
   std::optional<uint64_t> used_bytes;
   bool drives_display = false;
   bool exclusive = false;   ///< Only one process may have contexts on it.
-  bool narrowable = false;  ///< Its CUDA UUID will do for CUDA_VISIBLE_DEVICES.
+  bool narrowable = false;  ///< Its CUDA UUID works in CUDA_VISIBLE_DEVICES.
   int sharers = 1;          ///< How many contexts of this run share the device's memory.
   int host_sharers = 1;     ///< How many share the host's.
   GPUINFO_JSON(Target, device, address, fallback, pci_address, used_bytes, drives_display,

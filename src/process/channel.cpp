@@ -31,7 +31,7 @@ void send_bytes(std::string_view bytes) {
 
 void die_with_supervisor() {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  // The lifeline also takes down what a driver has spawned, such as a compiler.
+  // The lifeline also kills the processes that a driver has spawned, such as a compiler.
   fcntl(kLifelineDescriptor, F_SETOWN, -getpid());
   fcntl(kLifelineDescriptor, F_SETSIG, SIGKILL);
   fcntl(kLifelineDescriptor, F_SETFL, O_ASYNC);
@@ -116,7 +116,7 @@ bool Channel::received(MessageKind<> kind) {
 }
 
 void Channel::wait_for(MessageKind<> kind) {
-  // Another thread may take the message in, so the waits are short.
+  // Another thread may read the message, so the waits are short.
   for (idle(); !received(kind) && !stop_requested(); receive(2)) {
     if (seconds_since(last_message) > kHeartbeatSeconds) idle();
   }

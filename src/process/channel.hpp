@@ -12,7 +12,7 @@
 
 namespace gpuinfo {
 
-/// A worker's line to its supervisor. Any thread may use it.
+/// A worker's connection to its supervisor. Any thread may use it.
 class Channel {
  public:
   /// Waits for the next job. Nothing if the supervisor asks to stop instead.
@@ -23,13 +23,13 @@ class Channel {
     send_json(kind.name, body);
   }
   void send(MessageKind<> kind) { send_json(kind.name, {}); }
-  /// Names what the calling thread is about to do, so that a death or a hang is blamed on it.
+  /// Names what the calling thread is about to do, so that a crash or a hang is attributed to it.
   void stage(std::string_view name) { send(protocol::kStage, std::string(name)); }
-  /// Shows that a long stage is still moving. Cheap enough to call in every round of a loop.
-  /// Waits while the supervisor is stopped, so that no load runs on without its guard.
+  /// Shows that a long stage is still making progress. It is cheap enough for every round of a
+  /// loop. It blocks while the supervisor is stopped, so that no load runs unsupervised.
   void heartbeat();
-  /// Suspends the calling thread's deadline until its next message. The worker as a whole may
-  /// still not fall silent.
+  /// Suspends the calling thread's deadline until its next message. The worker as a whole must
+  /// still send messages.
   void idle() { send(protocol::kIdle); }
   /// Gives the calling thread a stage and a deadline of its own.
   static void enter_slot(int slot);
@@ -47,7 +47,7 @@ class Channel {
 
  private:
   void send_json(std::string_view kind, const Json& body);
-  /// Takes in what has arrived, after waiting up to `milliseconds` for it.
+  /// Reads the messages that have arrived, after waiting up to `milliseconds` for one.
   void receive(int milliseconds);
   void wait_for_supervisor();
 
@@ -70,7 +70,8 @@ struct JobEntry {
   std::function<void(const Json&, Channel&)> run;
 };
 
-/// The main function of a worker. Never runs exit handlers, where drivers like to crash and hang.
+/// The main function of a worker. It never runs exit handlers, because drivers often crash or hang
+/// in them.
 [[noreturn]] void run_worker(const std::vector<JobEntry>& jobs);
 
 }  // namespace gpuinfo

@@ -12,7 +12,7 @@
 namespace gpuinfo {
 namespace {
 
-// The other screen, the cursor, and the wrapping of long lines.
+// These switch the alternate screen, the cursor, and the wrapping of long lines.
 constexpr std::string_view kEnterScreen = "\033[?1049h\033[?25l\033[?7l\033[H\033[2J",
                            kLeaveScreen = "\033[0m\033[?7h\033[?25h\033[?1049l";
 
@@ -20,7 +20,7 @@ constexpr std::string_view kEnterScreen = "\033[?1049h\033[?25l\033[?7l\033[H\03
 volatile std::sig_atomic_t screen_taken = 0, keyboard_taken = 0;
 termios modes_before;
 
-void give_terminal_back() {
+void restore_terminal() {
   if (screen_taken == 0) return;
   screen_taken = 0;
   write_all(STDOUT_FILENO, kLeaveScreen);
@@ -29,18 +29,18 @@ void give_terminal_back() {
 
 }  // namespace
 
-FullScreen::FullScreen() { call_before_stopping(give_terminal_back); }
+FullScreen::FullScreen() { call_before_stopping(restore_terminal); }
 
 FullScreen::~FullScreen() {
   const StopsDeferred deferred;
-  give_terminal_back();
+  restore_terminal();
   call_before_stopping(nullptr);
 }
 
 bool FullScreen::take() {
   if (screen_taken != 0) return false;
   const StopsDeferred deferred;
-  // After `bg`, the terminal is the shell's.
+  // After `bg`, the terminal belongs to the shell.
   if (const pid_t foreground = tcgetpgrp(STDOUT_FILENO); foreground > 0 && foreground != getpgrp())
     return false;
   keyboard_taken = tcgetattr(STDIN_FILENO, &modes_before) == 0 ? 1 : 0;

@@ -5,8 +5,8 @@
 
 namespace gpuinfo {
 
-/// Borrows the terminal on stdout: its other screen, with no cursor and no echo. It is given back
-/// at the end and while gpuinfo is stopped. There can be only one.
+/// Switches the terminal on stdout to its alternate screen, with no cursor and no echo. The
+/// terminal is restored at the end, and while gpuinfo is stopped. Only one instance may exist.
 class FullScreen {
  public:
   FullScreen();
@@ -15,7 +15,7 @@ class FullScreen {
 
   /// Takes the terminal if it is free, as at first and after `fg`. True if the screen is now blank.
   bool take();
-  /// Does nothing unless the terminal is taken. False if it has gone.
+  /// Does nothing unless the terminal is taken. Returns false if the terminal has gone away.
   bool draw(std::string_view text);
   /// What was typed since the last call. Does not wait.
   std::string keys();

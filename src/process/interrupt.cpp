@@ -79,8 +79,8 @@ void catch_interrupts() {
 
 void end_waits_at(std::chrono::steady_clock::time_point deadline) {
   using namespace std::chrono;
-  // Each destination gets this long, however late it is. A reader that reads never takes as long.
-  constexpr microseconds kPatience = 100ms;
+  // Each output gets this long, even after the deadline. An active reader never needs as long.
+  constexpr microseconds kGracePeriod = 100ms;
   struct sigaction action {};
   action.sa_handler = [](int) {};
   sigaction(SIGALRM, &action, nullptr);
@@ -89,10 +89,10 @@ void end_waits_at(std::chrono::steady_clock::time_point deadline) {
   sigaddset(&alarm, SIGALRM);
   sigprocmask(SIG_UNBLOCK, &alarm, nullptr);
   const auto first =
-      std::max(kPatience,
-               duration_cast<microseconds>(deadline - steady_clock::now()) - 2 * kPatience)
+      std::max(kGracePeriod,
+               duration_cast<microseconds>(deadline - steady_clock::now()) - 2 * kGracePeriod)
           .count();
-  const itimerval timer{{0, kPatience.count()}, {first / 1'000'000, first % 1'000'000}};
+  const itimerval timer{{0, kGracePeriod.count()}, {first / 1'000'000, first % 1'000'000}};
   setitimer(ITIMER_REAL, &timer, nullptr);
 }
 

@@ -26,10 +26,11 @@ class StopsDeferred {
   sigset_t before_{};
 };
 
-/// Has their handler call this function, unless it is null, before gpuinfo stops.
+/// Sets a function, or null, that the handler of stop signals calls before gpuinfo stops.
 void call_before_stopping(void (*function)());
 
-/// Whether this process group stops and continues with gpuinfo. The terminal does not reach it.
+/// Sets whether this process group stops and continues with gpuinfo. The terminal's signals do not
+/// reach it directly.
 void share_job_control(pid_t group, bool shared);
 
 /// The signal that asked gpuinfo to stop, or 0.

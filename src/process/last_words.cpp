@@ -59,7 +59,7 @@ bool can_open_more() {
   return copy >= 0 ? close(copy) == 0 : errno != EMFILE;
 }
 
-/// Threads and processes count against the same limits, and a handler cannot make a thread.
+/// Threads and processes count against the same limits, and a signal handler cannot start a thread.
 [[gnu::noinline]] bool can_start_more() {
   const pid_t child = vfork();  // NOLINT(clang-analyzer-security.insecureAPI.vfork)
   if (child == 0) _exit(0);
@@ -68,7 +68,8 @@ bool can_open_more() {
   return true;
 }
 
-/// Drivers seldom survive a refusal, so a crash that finds a limit used up is that limit's doing.
+/// Drivers seldom survive hitting a resource limit, so a crash at an exhausted limit is attributed
+/// to that limit.
 bool report_exhausted_limit() {
   const auto shortage = !can_map_more()     ? std::optional(Shortage::memory)
                         : !can_open_more()  ? std::optional(Shortage::descriptors)
@@ -78,14 +79,15 @@ bool report_exhausted_limit() {
   return shortage.has_value();
 }
 
-std::atomic<bool> exit_is_meant = false;
+std::atomic<bool> exit_is_intended = false;
 
 void report_crash() {
   if (getpid() != worker_pid) return;  // A child that a driver forked.
   crashing = true;
   (slot_crashed.prepared() ? slot_crashed : drivers_thread_crashed).send();
   if (report_exhausted_limit() || slot_crashed.prepared() || !several_slots) return;
-  // The slot that this thread worked for now stalls, while the others go on and clear themselves.
+  // Wait, so that the supervisor can see which slot stalls without this thread, while the others
+  // continue.
   constexpr int kMillisecondsToTell = 2000;
   poll(nullptr, 0, kMillisecondsToTell);
 }
@@ -176,7 +178,7 @@ void watch_for_crashes() {
     shortage_messages[i].prepare(protocol::kShortage.name, 0, static_cast<Shortage>(i));
   for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}) handle_fatal_signal(number);
   std::atexit([] {
-    if (!exit_is_meant) report_crash();
+    if (!exit_is_intended) report_crash();
   });
   std::set_terminate(on_uncaught_exception);
   // A core of a process that maps a whole GPU would fill the disk.
@@ -185,7 +187,7 @@ void watch_for_crashes() {
 }
 
 void exit_through_handlers() {
-  exit_is_meant = true;
+  exit_is_intended = true;
   std::exit(0);
 }
 

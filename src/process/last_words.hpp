@@ -1,4 +1,5 @@
-// What a dying worker tells its supervisor: which thread died, and whether the driver is at fault.
+// Tells the supervisor about a crash of this worker: which thread crashed, and whether the driver
+// is at fault.
 #pragma once
 
 namespace gpuinfo {
@@ -7,13 +8,14 @@ namespace gpuinfo {
 /// exception is read from the stack, so no caller may catch and rethrow it.
 void watch_for_crashes();
 
-/// Ends the worker as a program ends, through the drivers' exit handlers. That is no crash.
+/// Exits normally, through the drivers' exit handlers, without reporting a crash.
 [[noreturn]] void exit_through_handlers();
 
-/// Blames a crash of the calling thread on this slot.
+/// Attributes any crash of the calling thread to this slot.
 void blame_crashes_on(int slot);
 
-/// Takes SIGABRT back from a driver. LLVM's handler passes the other signals on, but not this one.
+/// Reinstalls the SIGABRT handler, which a driver may have replaced. LLVM's handler passes the
+/// other signals on, but not this one.
 void reclaim_abort_handler();
 
 /// Never returns if another thread has crashed, so that the worker cannot claim to have finished.

@@ -24,7 +24,7 @@ std::string signal_name(int number) {
   return name != names.end() ? name->second : fmt::format("signal {}", number);
 }
 
-/// Whether a process brings this signal on itself.
+/// Whether this signal comes from a fault of the process itself.
 bool is_fault_signal(int number) {
   constexpr std::array kFaults = {SIGSEGV, SIGABRT, SIGBUS, SIGILL,
                                   SIGFPE,  SIGTRAP, SIGSYS, SIGPIPE};
@@ -63,7 +63,7 @@ std::string describe_shortage(Shortage shortage) {
 }
 
 /// Whether one of the last lines that a worker printed has one of these phrases.
-bool ends_by_saying(std::string_view output, std::initializer_list<const char*> phrases) {
+bool last_lines_contain(std::string_view output, std::initializer_list<const char*> phrases) {
   const Strings lines = split(output, "\r\n");
   const auto last = lines.end() - std::min<ptrdiff_t>(std::ssize(lines), 3);
   return std::any_of(last, lines.end(), [&](const std::string& line) {
@@ -71,14 +71,15 @@ bool ends_by_saying(std::string_view output, std::initializer_list<const char*> 
   });
 }
 
-/// A request may be refused for its size, or a driver's handler may keep the worker from looking.
+/// The worker cannot always detect a shortage itself: only one large request may have failed, or a
+/// driver may have replaced its signal handler.
 std::optional<Shortage> printed_shortage(std::string_view output) {
-  if (!memory_ulimits().empty() &&
-      ends_by_saying(output, {"bad_alloc", "out of memory", "cannot allocate", "failed to map"}))
+  if (!memory_ulimits().empty() && last_lines_contain(output, {"bad_alloc", "out of memory",
+                                                               "cannot allocate", "failed to map"}))
     return Shortage::memory;
-  if (ends_by_saying(output, {"too many open files"})) return Shortage::descriptors;
-  if (ends_by_saying(output, {"resource temporarily unavailable"}) &&
-      ends_by_saying(output, {"thread", "fork", "system_error"}))
+  if (last_lines_contain(output, {"too many open files"})) return Shortage::descriptors;
+  if (last_lines_contain(output, {"resource temporarily unavailable"}) &&
+      last_lines_contain(output, {"thread", "fork", "system_error"}))
     return Shortage::threads;
   return std::nullopt;
 }
@@ -106,16 +107,17 @@ std::string describe_exit(int wait_status) {
 std::optional<std::string> find_obstruction(const WorkerDeath& death, std::string_view output) {
   const int signal = WIFSIGNALED(death.wait_status) ? WTERMSIG(death.wait_status) : 0;
   const std::string worker = "a worker process ";
-  // The hard limit sends SIGKILL, by a coarser count of the time than wait4 gives.
+  // The hard limit sends SIGKILL, and counts CPU time more coarsely than wait4 does.
   if (const auto seconds = own_limit(RLIMIT_CPU)) {
     if (signal == SIGXCPU ||
         (signal == SIGKILL && death.cpu_seconds > 0.8 * static_cast<double>(*seconds)))
       return worker + "ran out of CPU time" + under(ulimit_setting(RLIMIT_CPU, 't'));
   }
-  if (own_limit(RLIMIT_FSIZE) && (signal == SIGXFSZ || ends_by_saying(output, {"file too large"})))
+  if (own_limit(RLIMIT_FSIZE) &&
+      (signal == SIGXFSZ || last_lines_contain(output, {"file too large"})))
     return worker + "could not write a file" + under(ulimit_setting(RLIMIT_FSIZE, 'f', kKiB));
   if (signal == SIGKILL && count_oom_kills() > death.earlier_oom_kills)
-    return worker + "was ended by the out-of-memory killer; see the cgroup's memory limit";
+    return worker + "was killed by the out-of-memory killer; check the cgroup's memory limit";
   if (death.signalled || (signal != 0 && !is_fault_signal(signal))) {
     return worker + describe_exit(death.wait_status) + " from outside gpuinfo" +
            (signal == SIGKILL ? ", perhaps by the out-of-memory killer" : "");

@@ -1,4 +1,5 @@
-// Tells the deaths that a limit or another process caused from those that a driver did.
+// Distinguishes a worker that a resource limit or another process ended from one that a driver
+// crashed.
 #pragma once
 
 #include <optional>
@@ -24,13 +25,13 @@ uint64_t count_oom_kills();
 /// "was killed by SIGSEGV", "exited with status 1".
 std::string describe_exit(int wait_status);
 
-/// The reason for an untested run, or nothing if the driver is to blame.
+/// The reason that the run is untested, or nothing if the driver is at fault.
 std::optional<std::string> find_obstruction(const WorkerDeath& death, std::string_view output);
 
 /// The limit that explains why a driver's compiler failed with this log, if one does.
 std::optional<std::string> find_compiler_obstruction(std::string_view log);
 
-/// The reason, for a worker that could not be started.
+/// Explains why a worker could not be started.
 std::string describe_spawn_failure(int error);
 
 }  // namespace gpuinfo

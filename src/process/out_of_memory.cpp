@@ -28,8 +28,8 @@ std::terminate_handler usual_terminate = nullptr;
 
 }  // namespace
 
-OutOfMemoryExit::OutOfMemoryExit(std::function<int()> last_words)
-    : last_words_(std::move(last_words)), outer_(std::exchange(latest_exit, this)) {
+OutOfMemoryExit::OutOfMemoryExit(std::function<int()> on_exit)
+    : on_exit_(std::move(on_exit)), outer_(std::exchange(latest_exit, this)) {
   if (outer_) return;
   memory_set_aside = std::malloc(size_t{2} << 20);
   usual_terminate = std::set_terminate(terminate_or_exit);
@@ -43,10 +43,10 @@ OutOfMemoryExit::~OutOfMemoryExit() {
 }
 
 void OutOfMemoryExit::take() const {
-  // If even this runs out of memory, the one before it has its turn.
+  // If this function also runs out of memory, the enclosing instance takes over.
   latest_exit = outer_;
   std::free(std::exchange(memory_set_aside, nullptr));
-  _exit(last_words_());
+  _exit(on_exit_());
 }
 
 }  // namespace gpuinfo

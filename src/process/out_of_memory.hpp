@@ -4,20 +4,20 @@
 
 namespace gpuinfo {
 
-/// Destroying a large JSON value allocates, so a lack of memory may end in std::terminate and never
-/// reach a `catch`. While one of these lives, the process then runs the latest one's function, with
-/// memory that was set aside for it, and exits with the code that it returns.
+/// Destroying a large JSON value allocates, so running out of memory may call std::terminate and
+/// never reach a `catch`. While an instance exists, the process instead runs the newest instance's
+/// function, with memory that was reserved for it, and exits with the code that it returns.
 class OutOfMemoryExit {
  public:
-  explicit OutOfMemoryExit(std::function<int()> last_words);
+  explicit OutOfMemoryExit(std::function<int()> on_exit);
   OutOfMemoryExit(const OutOfMemoryExit&) = delete;
   ~OutOfMemoryExit();
 
-  /// Does that now.
+  /// Runs the function and exits now.
   [[noreturn]] void take() const;
 
  private:
-  std::function<int()> last_words_;
+  std::function<int()> on_exit_;
   const OutOfMemoryExit* outer_;
 };
 

@@ -15,7 +15,7 @@ constexpr int kChannelDescriptor = 3;
 /// A pipe that only the supervisor holds open. When it closes, the kernel kills the worker's group.
 constexpr int kLifelineDescriptor = 4;
 
-/// The body of a message that says all by its kind.
+/// The body of a message that has no data.
 struct NoBody {
   friend void to_json(Json&, const NoBody&) {}
   friend void from_json(const Json&, NoBody&) {}
@@ -52,7 +52,7 @@ struct Message {
 struct Assignment {
   std::string job;
   Json request;
-  /// Whether the worker then waits for another job, and so saves that one the driver's start.
+  /// Whether the worker then waits for another job, which need not initialise the driver again.
   bool stays = false;
   GPUINFO_JSON(Assignment, job, request, stays)
 };
@@ -69,7 +69,7 @@ constexpr MessageKind<Assignment> kAssignment{"assignment"};
 constexpr MessageKind<std::string> kStage{"stage"}, kBug{"bug"};
 constexpr MessageKind<> kStop{"stop"}, kAlive{"alive"}, kIdle{"idle"}, kCrashed{"crashed"},
     kDone{"done"};
-/// The supervisor's sign of life: the ticks of the steady clock, which all processes share.
+/// The supervisor's heartbeat. It holds the ticks of the steady clock, which all processes share.
 constexpr MessageKind<int64_t> kSupervising{"supervising"};
 constexpr MessageKind<Shortage> kShortage{"shortage"};
 /// The fatal signal came from another process.

@@ -4,8 +4,8 @@
 
 namespace gpuinfo {
 
-/// Clock::now(), less the time for which this process was suspended since the first call. That call
-/// starts a thread, because a frozen cgroup gives no signal by which to tell.
+/// Clock::now(), minus the time for which this process has been suspended since the first call. The
+/// first call starts a thread to detect suspensions, because a frozen cgroup sends no signal.
 Clock::time_point running_time();
 
 }  // namespace gpuinfo

@@ -17,7 +17,8 @@
 namespace gpuinfo {
 namespace {
 
-/// The supervisor's end, which never blocks, and the worker's, above the numbers it will get.
+/// The two ends of a pipe or socket. The supervisor's end never blocks. The worker's end has a
+/// number above those that it is moved to in the worker.
 struct Ends {
   Descriptor ours, theirs;
   int error = 0;
@@ -62,8 +63,8 @@ const char* own_executable() {
                                        : reinterpret_cast<const char*>(getauxval(AT_EXECFN));
 }
 
-/// The words that start this program. After `ld.so [OPTIONS] gpuinfo`, the executable is the
-/// loader.
+/// The command line that starts this program. After `ld.so [OPTIONS] gpuinfo`, the executable is
+/// the loader.
 Strings own_command() {
   const bool through_loader =
       getauxval(AT_BASE) == 0 && base_name(real_path(own_executable())).starts_with("ld");

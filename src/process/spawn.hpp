@@ -13,7 +13,7 @@ namespace gpuinfo {
 /// Variables to set or, with no value, to remove.
 using EnvironmentChanges = std::map<std::string, std::optional<std::string>>;
 
-/// This binary, executed afresh in a process group of its own.
+/// A new process of this binary, in a process group of its own.
 struct WorkerProcess {
   pid_t pid = -1;
   Descriptor channel;
@@ -24,7 +24,7 @@ struct WorkerProcess {
 
 WorkerProcess spawn_worker(const std::string& job, const EnvironmentChanges& changes);
 
-/// Collects a worker that was given up on. False while it has still not ended.
+/// Reaps an abandoned worker. Returns false if it has still not ended.
 bool reap_worker(pid_t pid);
 
 }  // namespace gpuinfo

@@ -25,7 +25,7 @@ void StarvationMeter::sample() {
   for (const std::string& thread : list_folder(tasks))
     states += status_word(read_file(tasks + thread + "/status").value_or(""), "State");
   ++samples_;
-  // One thread that sleeps is stuck, however many others only wait for a CPU.
+  // If one thread sleeps, the process is stuck, even if all the others only wait for a CPU.
   if (contains(states, "R") && states.find_first_not_of("RZX") == std::string::npos)
     ++runnable_samples_;
 }

@@ -6,15 +6,15 @@
 
 namespace gpuinfo {
 
-/// Tells a killed process that only waits for a CPU from one that is stuck in the kernel. Mesa's
-/// threads have the lowest priority, so on a busy host they can take a minute to end.
+/// Distinguishes a killed process that only waits for a CPU from one that is stuck in the kernel.
+/// Mesa's threads have the lowest priority, so on a busy host they can take a minute to end.
 class StarvationMeter {
  public:
   explicit StarvationMeter(pid_t pid);
 
   void sample();
-  /// Whether all its threads were ready to run, and have had less CPU time than an exit may take.
-  /// A stuck one sleeps, or spins past that.
+  /// Whether all its threads were runnable, and have used less CPU time than an exit may need. A
+  /// stuck process sleeps, or spins for longer than that.
   bool may_be_ending(double exit_cpu_seconds) const;
   /// Whether it hardly ran, so that waiting would take too long.
   bool is_starved() const;

@@ -35,7 +35,7 @@ void Supervisor::run_until(const std::function<bool()>& tick) {
     }
     poll(descriptors.data(), descriptors.size(), static_cast<int>(wait_seconds * 1000));
     const auto& deadline = supervision_.deadline;
-    // If the deadline passed while gpuinfo was stopped, the workers still get their moment.
+    // If the deadline passed while gpuinfo was stopped, the workers still get their grace period.
     if (seconds_since(std::exchange(last_round, Clock::now())) > 1 && deadline &&
         resumed < *deadline)
       resumed = last_round;

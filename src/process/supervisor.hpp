@@ -8,7 +8,7 @@
 
 namespace gpuinfo {
 
-/// Past a deadline, workers get a moment to hand in what they have, and one to die.
+/// After a deadline, workers get this long to send their results, and then this long to exit.
 constexpr double kGraceSeconds = 0.5, kLastWaitSeconds = 0.15;
 
 /// The limits that a run puts on all its workers, and where its progress goes.
@@ -16,7 +16,7 @@ struct Supervision {
   double timeout_seconds = 30;
   std::optional<Clock::time_point> deadline;
   ProgressSink progress = [](const Progress&) {};
-  /// Told of a worker that was stopped and killed, and had still not ended.
+  /// Called for a worker that was killed and has still not ended.
   std::function<void(int pid)> on_left_behind = [](int) {};
 
   /// Why no more work may start: a signal or the deadline.
@@ -34,7 +34,7 @@ class Supervisor {
   void run(const std::function<void()>& on_tick = {});
   /// The same, but returns as soon as `tick` gives true. The workers go on.
   void run_until(const std::function<bool()>& tick);
-  /// For a long run, in which nobody holds a reference to a worker.
+  /// Frees ended workers during a long run. No caller may hold a reference to one.
   void forget_ended_workers() { workers_.remove_if(std::not_fn(&Worker::running)); }
 
   const Supervision& supervision() const { return supervision_; }

@@ -15,10 +15,12 @@ namespace {
 
 constexpr size_t kOutputKept = 4 * kKiB;
 constexpr double kWaitAfterKill = 2;
-/// The supervisor looks every 50 ms. After a much longer gap, it was itself not running.
+/// The supervisor polls every 50 ms. A much longer gap means that the supervisor itself was not
+/// running.
 constexpr double kLongestWatchedGap = 0.2;
 constexpr double kSignOfLifeSeconds = 0.25;
-/// A slot that still moves this long after a crash was not waiting for the thread that crashed.
+/// A slot that still sends messages this long after a crash did not depend on the thread that
+/// crashed.
 constexpr double kSecondsToClearSlot = 0.5;
 
 double to_seconds(timeval time) {
@@ -117,7 +119,7 @@ void Worker::wait_after_kill(double waited_seconds) {
   starvation_->sample();
   if (left >= 0) return;
   if (!starvation_->may_be_ending(kWaitAfterKill)) return give_up();
-  // With a fair share of a CPU it soon ends, or shows that it spins.
+  // With a fair share of a CPU, the process soon ends or shows that it is spinning.
   if (kill_at_ || starvation_->is_starved()) abandon();
 }
 
@@ -207,7 +209,7 @@ void Worker::note_crash(int slot) {
 }
 
 void Worker::enforce_deadlines() {
-  // Slots that still move may finish their work beside one that hangs.
+  // Slots that are making progress may finish their work while another slot hangs.
   bool moving = false;
   bool silent = false;
   const bool all_idle =
@@ -247,7 +249,7 @@ void Worker::blame_death() {
   outcome_.cause = killed_at_ ? "had a thread that crashed" : describe_exit(status);
   outcome_.blamed = !crashed_at_ ? busy_slots() : suspects_.empty() ? busy_at_crash_ : suspects_;
   if (outcome_.blamed.size() > 1)
-    outcome_.cause += "; which of its threads or devices caused that is not known";
+    outcome_.cause += "; the thread or device that caused it is not known";
 }
 
 void Worker::blame_stalls() {

@@ -26,8 +26,8 @@ struct WorkerSpec {
   std::function<void(const WorkerOutcome&)> on_end;
 };
 
-/// One supervised process. Nothing here blocks; a Supervisor does the waiting. One that cannot
-/// be started ends as obstructed, at its first advance().
+/// One supervised process. Nothing here blocks, because a Supervisor does the waiting. A worker
+/// that cannot be started ends as obstructed at its first advance().
 class Worker {
  public:
   Worker(WorkerSpec spec, double timeout_seconds);
@@ -81,8 +81,8 @@ class Worker {
   MessageReader reader_;
   std::string outbox_;
   std::map<int, ThreadSlot> slots_{{0, {}}};
-  /// Slots with their stages: those that were ever silent for too long, those that were busy at a
-  /// crash, and those of the latter that have not gone on since.
+  /// Slots with their stages: those that ever timed out, those that were busy at a crash, and the
+  /// busy ones that have made no progress since the crash.
   std::map<int, std::string> stalled_, busy_at_crash_, suspects_;
   std::optional<StarvationMeter> starvation_;
   WorkerDeath death_;

@@ -2,7 +2,7 @@
 
 namespace gpuinfo {
 
-/// How much of a GPU's sensors is read. Each includes those before it.
+/// How many of a GPU's sensors are read. Each depth includes the ones before it.
 enum class Depth {
   listing,   ///< How busy, full and hot it is.
   watching,  ///< What a load changes, cheap enough for ten times a second.

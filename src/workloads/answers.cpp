@@ -25,21 +25,21 @@ void for_each_item(size_t items, size_t period, Visit visit) {
   }
 }
 
-/// For each place in the period, the result that most items gave, if most agree at all.
-Exact leaders_of(std::span<const ItemResult> results, size_t period) {
-  Exact leaders(period);
+/// For each position in the period, the majority result if there is one (Boyer-Moore voting).
+Exact majority_candidates(std::span<const ItemResult> results, size_t period) {
+  Exact candidates(period);
   std::vector<int> leads(period);
   for_each_item(results.size(), period, [&](size_t item, size_t i) {
-    if (leads[i] == 0) leaders[i] = results[item].digest;
-    leads[i] += leaders[i] == results[item].digest ? 1 : -1;
+    if (leads[i] == 0) candidates[i] = results[item].digest;
+    leads[i] += candidates[i] == results[item].digest ? 1 : -1;
   });
-  return leaders;
+  return candidates;
 }
 
-bool have_majority(std::span<const ItemResult> results, const Exact& leaders) {
-  std::vector<int> leads(leaders.size());
-  for_each_item(results.size(), leaders.size(), [&](size_t item, size_t i) {
-    leads[i] += leaders[i] == results[item].digest ? 1 : -1;
+bool have_majority(std::span<const ItemResult> results, const Exact& candidates) {
+  std::vector<int> leads(candidates.size());
+  for_each_item(results.size(), candidates.size(), [&](size_t item, size_t i) {
+    leads[i] += candidates[i] == results[item].digest ? 1 : -1;
   });
   return std::ranges::min(leads) > 0;
 }
@@ -60,10 +60,10 @@ class Checker {
                            (*bounds)[i].first, (*bounds)[i].second, std::bit_cast<float>(digest));
       });
     } else if (const auto* voted = std::get_if<Voted>(&expected.results)) {
-      const Exact leaders = leaders_of(results, voted->period);
-      check_equal(results, leaders, "the others gave");
-      // Without a majority, nobody can be told from the rest.
-      undecided_ |= wrong_.errors > before && !have_majority(results, leaders);
+      const Exact candidates = majority_candidates(results, voted->period);
+      check_equal(results, candidates, "the other multiprocessors gave");
+      // Without a majority, the faulty multiprocessors cannot be identified.
+      undecided_ |= wrong_.errors > before && !have_majority(results, candidates);
     } else {
       check_equal(results, std::get<Exact>(expected.results), "expected");
     }
@@ -72,7 +72,7 @@ class Checker {
       classes_.push_back(expected.instruction);
   }
 
-  std::set<uint32_t> conclude() {
+  std::set<uint32_t> finish() {
     std::set<uint32_t> units;
     for (uint32_t unit = 0; knows_units_ && unit < seen_.size(); ++unit) {
       if (seen_[unit]) units.insert(unit);
@@ -126,7 +126,7 @@ class Checker {
       wrong_.evidence.push_back(
           fmt::format("item {}, offset {:#x}: {}", item,
                       (checked_ + item) * sizeof(ItemResult) + (right ? 4 : 0),
-                      right ? fmt::format("{:#010x} is no multiprocessor's stamp", stamp)
+                      right ? fmt::format("{:#010x} is not a valid multiprocessor id", stamp)
                             : describe(digest, i)));
     });
   }
@@ -159,7 +159,7 @@ std::set<uint32_t> check_results(std::span<const ItemResult> results,
   Checker checker(knows_units);
   for (size_t i = 0; i < classes.size(); ++i)
     checker.check(results.subspan(i * items, items), classes[i]);
-  return checker.conclude();
+  return checker.finish();
 }
 
 }  // namespace gpuinfo

@@ -1,4 +1,4 @@
-// What the results of a launch must be, and who is to blame when they are not.
+// The expected results of a launch, and the check that finds which multiprocessors got them wrong.
 #pragma once
 
 #include <set>
@@ -17,7 +17,7 @@ struct ItemResult {
 using Exact = std::vector<uint32_t>;
 /// The lowest and highest float that the documented error allows.
 using Bounded = std::vector<std::pair<float, float>>;
-/// No document fixes the result, but every multiprocessor must give the same.
+/// The result is not specified, but every multiprocessor must give the same one.
 struct Voted {
   size_t period;
 };

@@ -40,7 +40,7 @@ struct KeyCodec {
 
 namespace {
 
-/// What one call reads or writes. It stays in a core's cache while it is converted.
+/// The size of one read or write. A block stays in a core's cache while it is converted.
 constexpr uint64_t kFileBlockBytes = 512 * kKiB;
 
 template <typename Work>

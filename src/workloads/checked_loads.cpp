@@ -17,7 +17,7 @@ Load checked_load(const ClassModule& module, const CheckedKernel& kernel,
   Load load = module.load(kernel.classes, kernel.operations, macros);
   load.kernel = kernel.name;
   load.scratch_cells = kernel.scratch_cells;
-  load.pose = [module, kernel](uint32_t key, uint32_t rounds) {
+  load.make_problems = [module, kernel](uint32_t key, uint32_t rounds) {
     Problems problems{.pool = std::vector<uint32_t>(kPoolWords)};
     problems.pool[kKeyWord] = key;
     problems.pool[kCellsWord] = kernel.scratch_cells;
@@ -34,11 +34,11 @@ Load checked_load(const ClassModule& module, const CheckedKernel& kernel,
 }
 
 /// Each group goes through more than an L1 cache holds, and all together through the last cache.
-uint32_t cells_for_caches(const Capabilities& claims) {
+uint32_t cells_for_caches(const Capabilities& caps) {
   // A multiple of the kernel's window, whatever the size of its groups.
   constexpr uint64_t kWindowBytes = 4 * kTileCells * kCellBytes;
-  const uint64_t share = std::min(claims.cache_bytes, 256 * kMiB) / claims.units;
-  const uint64_t bytes = claims.is_cpu ? kWindowBytes : std::max(share, 256 * kKiB);
+  const uint64_t share = std::min(caps.cache_bytes, 256 * kMiB) / caps.units;
+  const uint64_t bytes = caps.is_cpu ? kWindowBytes : std::max(share, 256 * kKiB);
   return divide_up(bytes, kWindowBytes) * kWindowBytes / kCellBytes;
 }
 
@@ -52,19 +52,20 @@ Load warp_load(DeviceContext& device) {
 }
 
 std::vector<Load> sram_loads(DeviceContext& device) {
-  const Capabilities& claims = device.capabilities();
+  const Capabilities& caps = device.capabilities();
   const ClassModule module(device, "sram", "sram.cl", {50, 75, 80, 90});
-  // Some OpenCL drivers keep a little for themselves. A CPU's local memory is no more than its RAM.
+  // Some OpenCL drivers reserve a little local memory. A CPU's local memory is only ordinary RAM.
   const uint64_t local_bytes =
       device.api() == Api::cuda
-          ? std::max(claims.dynamic_local_bytes, claims.local_bytes)
-          : std::clamp(claims.local_bytes, kKiB, claims.is_cpu ? 16 * kKiB : 256 * kKiB) - 256;
+          ? std::max(caps.dynamic_local_bytes, caps.local_bytes)
+          : std::clamp(caps.local_bytes, kKiB, caps.is_cpu ? 16 * kKiB : 256 * kKiB) - 256;
   const auto local_cells = static_cast<uint32_t>(local_bytes / kCellBytes);
-  const int registers = module.sm() > 0 ? kNvidiaRegisters : claims.is_cpu ? 8 : 96;
+  const int registers = module.sm() > 0 ? kNvidiaRegisters : caps.is_cpu ? 8 : 96;
   const Macros macros = {{"LOCAL_CELLS", local_cells}, {"REGISTERS", registers}};
-  const uint32_t cache_cells = cells_for_caches(claims);
+  const uint32_t cache_cells = cells_for_caches(caps);
 
-  // An operation is a word that is read back. Each is, in both polarities.
+  // An operation is a word that is read back. Every word is read twice: once plain and once
+  // inverted.
   const auto reads = [](uint32_t cells) { return 2.0 * 4 * cells / +kTileCells; };
   Load shared = checked_load(
       module, {"solve_shared", {SHARED_CLASSES(GPUINFO_CLASS_ROW)}, 0, 2 * kTileCells, local_cells},

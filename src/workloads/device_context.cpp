@@ -5,7 +5,7 @@
 namespace gpuinfo {
 
 void DeviceContext::open_at(const DeviceAddress& address, const StageSink& stage) {
-  // Applications start a driver once before their threads use it, and PoCL counts on that.
+  // PoCL relies on being initialised by one thread at a time, as applications do it.
   static std::mutex starting;
   const std::lock_guard lock(starting);
   api_ = address.api;
@@ -44,10 +44,14 @@ void DeviceContext::require_int64() const {
   if (!capabilities().int64) throw Unsupported{"the device has no 64-bit integers"};
 }
 
+void DeviceContext::require_code(const Source& source) const {
+  if (api_ == Api::cuda && source.ptx.empty())
+    throw Unsupported{"this gpuinfo was built without clang, so it has no CUDA kernels"};
+}
+
 const Kernel& DeviceContext::kernel(const Source& source, const std::string& name) {
   const bool cuda = api_ == Api::cuda;
-  if (cuda && source.ptx.empty())
-    throw Unsupported{"this gpuinfo was built without clang, so it has no CUDA kernels"};
+  require_code(source);
   if (contains(source.opencl, "ulong")) require_int64();
   auto& program = programs_[cuda ? source.ptx : source.opencl];
   if (!program) {

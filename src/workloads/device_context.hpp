@@ -19,11 +19,11 @@ struct WrongResult {
 struct Unsupported {
   std::string reason;
   bool out_of_memory = false;
-  /// The device could run it, but a limit on this process was in the way.
+  /// The device could run the test, but a resource limit of this process prevented it.
   bool obstructed = false;
 };
 
-/// Skips a test that does not fit. `detail` follows the usual words.
+/// Skips a test for lack of memory. `detail` is appended to the reason.
 inline Unsupported no_room(const std::string& detail = "") {
   return {"too little free memory" + detail, true};
 }
@@ -43,18 +43,20 @@ class DeviceContext {
   Queue& queue();
   /// Throws Unsupported.
   void require_int64() const;
+  /// Throws Unsupported if this build has no form of the source for the device's API.
+  void require_code(const Source& source) const;
   /// Builds the source on first use. Throws Unsupported if the device cannot.
   const Kernel& kernel(const Source& source, const std::string& name);
   /// Drops the context and all that it holds; the next use makes a new one.
   void close_context();
 
-  /// Shows that work is moving. Throws Stopped when the supervisor has asked for that.
+  /// Shows that work is making progress. Throws Stopped if the supervisor has asked to stop.
   virtual void check_in() = 0;
 
  protected:
   /// Starts the driver. Throws as open_device() does.
   void open_at(const DeviceAddress& address, const StageSink& stage);
-  /// Takes over the context and the programs of another, for a second thread on the same device.
+  /// Shares the context and the programs of `owner`, for a second thread on the same device.
   void share(const DeviceContext& owner);
   bool is_open() const { return device_ != nullptr; }
   /// Names a step that may hang or, without a name, goes back to the running test.

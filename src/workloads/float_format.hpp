@@ -23,7 +23,7 @@ uint64_t encode(const FloatFormat& format, double value);
 /// The bits must be those of a finite number.
 double decode(const FloatFormat& format, uint64_t bits);
 
-/// a × b + c for an `a × b` that a double holds exactly, such that encode() then rounds only once.
+/// Computes a × b + c so that encode() then rounds it only once. A double must hold a × b exactly.
 double fused(double a, double b, double c);
 
 /// A finite number other than zero, of about 2^exponent or as near as the format gets. Many have

@@ -13,12 +13,12 @@
 
 namespace gpuinfo {
 
-// The parts of these files that are not for devices alone.
+// The host shares parts of these kernel headers.
 #include "workloads/kernels/checked_classes.h"
 #include "workloads/kernels/rounds.h"
 #include "workloads/kernels/tally.h"
 
-/// What outputs are filled with before a test, so that work that did not run is seen.
+/// Outputs are filled with this before a test, so that work that did not run is detected.
 constexpr unsigned char kPoison = 0xff;
 
 /// The words of random_word(), one after another.

@@ -6,8 +6,8 @@
 
 namespace gpuinfo {
 
-/// Hands out the 2^32 inputs of a function in runs, and knows how many have been proven without a
-/// gap.
+/// Divides the 2^32 inputs of a function into runs, and counts how many have been verified without
+/// a gap.
 class InputCoverage {
  public:
   struct Run {
@@ -23,7 +23,7 @@ class InputCoverage {
     return run;
   }
 
-  /// A run beyond a gap counts for nothing, and the next lap closes the gap.
+  /// A run after a gap is not counted. The next pass over the inputs closes the gap.
   void prove(const Run& run) {
     const uint32_t known = origin_.value() + static_cast<uint32_t>(proven_) - run.first;
     if (known < run.count) proven_ = std::min(kInputs, proven_ + run.count - known);

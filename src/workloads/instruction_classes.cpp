@@ -6,35 +6,37 @@ namespace gpuinfo {
 
 ClassModule::ClassModule(const DeviceContext& device, std::string name, std::string file,
                          std::initializer_list<int> targets)
-    : claims_(device.capabilities()),
+    : caps_(device.capabilities()),
       cuda_(device.api() == Api::cuda),
       name_(std::move(name)),
       file_(std::move(file)),
-      sm_(ptx_target(claims_, targets)) {}
+      sm_(ptx_target(caps_, targets)) {}
 
 std::string ClassModule::why_not(Need need) const {
   const auto unless = [](bool met, const char* reason) { return met ? "" : reason; };
   const auto from = [this](int target) {
-    return sm_ >= target ? "" : why_no_target(claims_, target);
+    return sm_ >= target ? "" : why_no_target(caps_, target);
   };
   constexpr const char* kNoSubgroups = "the device has no sub-groups";
-  const bool nvidia = sm_ > 0, subgroups = nvidia || !claims_.subgroup_option.empty();
+  const bool nvidia = sm_ > 0, subgroups = nvidia || !caps_.subgroup_option.empty();
   switch (need) {
     case Need::nothing: break;
     case Need::nvidia: return from(50);
-    case Need::other_vendor: return unless(!nvidia, "it has a closer test here");
+    case Need::other_vendor: return unless(!nvidia, "this GPU runs a more specific test instead");
     case Need::sm_70: return from(70);
     case Need::sm_75: return from(75);
     case Need::sm_80: return from(80);
     case Need::sm_89: return from(89);
     case Need::sm_90: return from(90);
     case Need::tanh: return nvidia ? from(75) : "";
-    case Need::bulk_copy: return sm_ >= 90 ? unless(cuda_, "OpenCL cannot reach it") : from(90);
-    case Need::fp64: return unless(claims_.fp64, "the device has no double precision");
+    case Need::bulk_copy:
+      return sm_ >= 90 ? unless(cuda_, "it is not available through OpenCL") : from(90);
+    case Need::fp64: return unless(caps_.fp64, "the device has no double precision");
     case Need::denormals:
-      return unless(nvidia || claims_.fp32_denormals, "the device may flush denormals");
+      return unless(nvidia || caps_.fp32_denormals, "the device may flush denormals");
     case Need::exact_division:
-      return unless(nvidia || claims_.exact_division, "the device need not round it correctly");
+      return unless(nvidia || caps_.exact_division,
+                    "the device does not guarantee correct rounding");
     case Need::subgroups: return unless(subgroups, kNoSubgroups);
     case Need::reductions: return nvidia ? from(80) : unless(subgroups, kNoSubgroups);
   }
@@ -49,9 +51,9 @@ Load ClassModule::load(const std::vector<InstructionClass>& classes, double oper
                  {"EXACT_DIVISION", meets(Need::exact_division)},
                  {"SUBGROUPS", meets(Need::subgroups)}});
   // Every item gives a result for each class, so there are fewer items.
-  Load load{.source = embedded_source(fmt::format("{}_{}", name_, sm_), {file_},
-                                      with_ptx(claims_, macros)),
-            .groups_per_unit = 2};
+  Load load{
+      .source = embedded_source(fmt::format("{}_{}", name_, sm_), {file_}, with_ptx(caps_, macros)),
+      .groups_per_unit = 2};
   Strings names;
   for (const auto& [name, need] : classes) {
     if (meets(need)) {

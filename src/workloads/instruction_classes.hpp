@@ -42,14 +42,14 @@ class ClassModule {
   /// The PTX target, or 0 for portable OpenCL.
   int sm() const { return sm_; }
   bool meets(Need need) const { return why_not(need).empty(); }
-  /// A load that still lacks its `pose`. `operations` is for one item, class and round.
+  /// Returns a load without its `make_problems`. `operations` is for one item, class and round.
   Load load(const std::vector<InstructionClass>& classes, double operations,
             Macros macros = {}) const;
 
  private:
   std::string why_not(Need need) const;
 
-  Capabilities claims_;
+  Capabilities caps_;
   bool cuda_;
   std::string name_, file_;
   int sm_;

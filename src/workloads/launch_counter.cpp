@@ -24,7 +24,7 @@ void LaunchCounter::verify() {
   queue_.read(*counter_, 0, std::as_writable_bytes(std::span(&actual, 1)));
   queue_.finish();
   if (actual == expected) return;
-  throw WrongResult{.summary = "a kernel that only counts its launches gave a wrong count",
+  throw WrongResult{.summary = "a minimal kernel that counts its launches gave a wrong count",
                     .evidence = {fmt::format("expected {:#010x}, got {:#010x}", expected, actual)}};
 }
 

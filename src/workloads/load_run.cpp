@@ -7,9 +7,9 @@
 namespace gpuinfo {
 namespace {
 
-LaunchShape shape_for(const Load& load, const Capabilities& claims, const Kernel& kernel) {
-  return {{claims.units * (claims.is_cpu ? 2 : load.groups_per_unit), 1, 1},
-          {std::min(load.largest_group, group_size_for(claims, kernel)), 1, 1},
+LaunchShape shape_for(const Load& load, const Capabilities& caps, const Kernel& kernel) {
+  return {{caps.units * (caps.is_cpu ? 2 : load.groups_per_unit), 1, 1},
+          {std::min(load.largest_group, group_size_for(caps, kernel)), 1, 1},
           load.dynamic_local_bytes};
 }
 
@@ -42,7 +42,7 @@ uint32_t LoadRun::calibrate(double seconds, uint32_t key) {
 }
 
 void LoadRun::prepare(uint32_t key, uint32_t rounds) {
-  problems_ = load_.pose(key, rounds);
+  problems_ = load_.make_problems(key, rounds);
   key_ = key;
   rounds_ = rounds;
   const auto bytes = std::as_bytes(std::span(problems_.pool));
@@ -80,11 +80,11 @@ double LoadRun::launch_and_wait() {
 double LoadRun::verify() try {
   queue_->read(*results_, 0, fetched_->bytes());
   queue_->finish();
-  const Capabilities& claims = device_.capabilities();
+  const Capabilities& caps = device_.capabilities();
   const std::set<uint32_t> units = check_results(view_as<ItemResult>(fetched_->bytes()),
-                                                 problems_.classes, claims.compute_capability > 0);
+                                                 problems_.classes, caps.compute_capability > 0);
   for (const uint32_t unit : units) multiprocessors_seen_.insert(unit / kSchedulers);
-  if (load_.input_coverage && units.size() >= size_t{claims.units} * kSchedulers)
+  if (load_.input_coverage && units.size() >= size_t{caps.units} * kSchedulers)
     load_.input_coverage->prove(problems_.inputs);
   return static_cast<double>(items_) * rounds_ * load_.operations_per_round;
 } catch (WrongResult& wrong) {

@@ -12,7 +12,7 @@ class LoadRun {
   /// Finds the rounds that make a launch last about `seconds`, verifying each try.
   uint32_t calibrate(double seconds, uint32_t key);
 
-  /// Uploads new problems, and poisons the results.
+  /// Uploads new problems, and fills the results with kPoison.
   void prepare(uint32_t key, uint32_t rounds);
   void launch();
   /// Launches, waits, and returns the seconds that this took.
@@ -23,7 +23,7 @@ class LoadRun {
 
   Queue& queue() { return *queue_; }
   const Load& load() const { return load_; }
-  /// Those that gave right answers; empty where kernels cannot tell.
+  /// The multiprocessors that gave correct answers. Empty if kernels cannot identify them.
   const std::set<uint32_t>& multiprocessors_seen() const { return multiprocessors_seen_; }
   /// What the latest results were compared with: "host", "vote" or "bounds and vote".
   std::string reference() const;

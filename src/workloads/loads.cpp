@@ -44,7 +44,7 @@ Chains<T> starting_values(uint32_t key, uint32_t entry) {
 }
 
 template <typename T>
-Problems pose_chains(uint32_t key, uint32_t rounds) {
+Problems make_chain_problems(uint32_t key, uint32_t rounds) {
   using Words = std::array<uint32_t, sizeof(Chains<T>) / 4>;
   Problems problems;
   std::vector<uint32_t> answers;
@@ -66,10 +66,10 @@ Load chain_load(const DeviceContext& device) {
   const Macros macros = {{"ELEMENT_BITS", bits}, {"UNROLL", device.capabilities().is_cpu ? 2 : 64}};
   return {embedded_source("chains" + std::to_string(bits), {"chains.cl"},
                           with_ptx(device.capabilities(), macros)),
-          2.0 * +kChains * +kChainSteps, pose_chains<T>, kMultiplyAdd};
+          2.0 * +kChains * +kChainSteps, make_chain_problems<T>, kMultiplyAdd};
 }
 
-Problems pose_exchanges(uint32_t key, uint32_t rounds, unsigned size) {
+Problems make_exchange_problems(uint32_t key, uint32_t rounds, unsigned size) {
   Problems problems;
   std::vector<uint32_t> answers;
   for (uint32_t entry = 0; entry < kTeamPool; ++entry) {
@@ -105,9 +105,10 @@ Load local_load(DeviceContext& device) {
   const Source source = embedded_source("local", {"local.cl"}, with_ptx(device.capabilities(), {}));
   const unsigned size = group_size_for(device.capabilities(), device.kernel(source, "solve"));
   if (size < kLocalCounters) throw Unsupported{"the device's work-groups are too small"};
-  return {source, 3.0 * +kLocalSteps,
-          [size](uint32_t key, uint32_t rounds) { return pose_exchanges(key, rounds, size); },
-          kExchange};
+  return {
+      source, 3.0 * +kLocalSteps,
+      [size](uint32_t key, uint32_t rounds) { return make_exchange_problems(key, rounds, size); },
+      kExchange};
 }
 
 }  // namespace gpuinfo

@@ -1,4 +1,4 @@
-// The loads of kernels/rounds.h, with the host's own way to their answers.
+// The loads of kernels/rounds.h, with the host code that computes their expected answers.
 #pragma once
 
 #include "workloads/answers.hpp"
@@ -15,7 +15,7 @@ struct Problems {
 struct Load {
   Source source;
   double operations_per_round;  ///< Of one item.
-  std::function<Problems(uint32_t key, uint32_t rounds)> pose;
+  std::function<Problems(uint32_t key, uint32_t rounds)> make_problems;
   std::string instruction;                             ///< Its classes, with commas between them.
   std::map<std::string, std::string> skipped_classes;  ///< Each with the reason.
 

@@ -19,9 +19,9 @@ unsigned groups_for(uint64_t items, uint64_t each) {
   return static_cast<unsigned>(divide_up(items, each));
 }
 
-/// Hopper and its successors compare two 16-bit values in one instruction.
+/// Hopper and later GPUs compare two 16-bit values in one instruction, given a driver for CUDA 12.
 bool can_pack(const DeviceContext& device, PixelType type, int window) {
-  return type != PixelType::f32 && window <= 9 && device.capabilities().compute_capability >= 90;
+  return type != PixelType::f32 && window <= 9 && ptx_target(device.capabilities(), {90}) > 0;
 }
 
 Macros pixel_macros(const Volume& like) {
@@ -32,10 +32,10 @@ Macros pixel_macros(const Volume& like) {
 
 /// The largest group whose sorted columns fit in local memory. The PTX is built for 128, which fits
 /// on every NVIDIA GPU.
-unsigned largest_filter_group(const Capabilities& claims, int window) {
+unsigned largest_filter_group(const Capabilities& caps, int window) {
   const network::Tile tile = network::tile_for(window);
   const uint64_t item_bytes = sizeof(uint32_t) * tile.width * (tile.height + window - 1);
-  return std::bit_floor(std::clamp<uint64_t>(claims.local_bytes / item_bytes, 1, 128));
+  return std::bit_floor(std::clamp<uint64_t>(caps.local_bytes / item_bytes, 1, 128));
 }
 
 Source filter_source(const DeviceContext& device, const Volume& like, int window, Storage storage,
@@ -115,9 +115,9 @@ void MedianFilter::launch_bands(Queue& queue, const Kernel& kernel, const Volume
                                 const BandShape& shape_of, const std::vector<Argument>& before,
                                 const std::vector<Argument>& after) {
   constexpr uint64_t kRowStep = 4;  // Bands end between tiles, and between groups of pixels.
-  const Capabilities& claims = device_.capabilities();
+  const Capabilities& caps = device_.capabilities();
   // A band keeps even a small GPU busy for well under a second, far from any watchdog.
-  const uint64_t band_rows = uint64_t{claims.units} * (claims.is_cpu ? 10'000'000 : 100'000'000) /
+  const uint64_t band_rows = uint64_t{caps.units} * (caps.is_cpu ? 10'000'000 : 100'000'000) /
                              (window_ * window_) / volume.pitch();
   const uint64_t rows =
       std::clamp<uint64_t>(band_rows, kRowStep, kMostGroups) / kRowStep * kRowStep;
@@ -158,9 +158,9 @@ void MedianFilter::randomize(const Buffer& buffer, const Volume& volume, RandomC
 void MedianFilter::enqueue(Queue& queue, const Buffer& input, const Buffer& output,
                            const Volume& volume) {
   const network::Tile tile = network::tile_for(window_);
-  const Capabilities& claims = device_.capabilities();
+  const Capabilities& caps = device_.capabilities();
   const unsigned size =
-      std::min(largest_filter_group(claims, window_), group_size_for(claims, filter_));
+      std::min(largest_filter_group(caps, window_), group_size_for(caps, filter_));
   const unsigned halo = 2 * network::halo_for(window_);
   if (size <= halo) throw Unsupported{"the device's work-groups or its local memory are too small"};
   const auto shape_of = [&](uint64_t rows) {
@@ -179,7 +179,7 @@ void MedianFilter::verify(const Buffer& input, const Buffer& output, const Volum
   if (count.unproven == 0) return;
   throw WrongResult{
       .errors = count.unproven,
-      .summary = fmt::format("{} of {} pixels are not proven to be their window's median",
+      .summary = fmt::format("{} of {} pixels could not be verified as the median of their window",
                              count.unproven, volume.pixels()),
       .evidence = {count.first ? fmt::format("{} is {:#x}", pixel_at(volume, count.first->position),
                                              count.first->actual)

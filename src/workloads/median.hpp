@@ -15,13 +15,14 @@ struct RandomContent {
   PixelSource pixels(const Volume& volume) const;
 };
 
-/// Of the words of a buffer from `offset` on. Those of its parts add up to that of the whole.
+/// The checksum of a part of a buffer that starts at `offset`. The checksums of the parts add up to
+/// that of the whole.
 uint32_t checksum_of(std::span<std::byte> part, uint64_t offset);
 
 /// The median filter for one window and pixel type, and the means to prove it right.
 class MedianFilter {
  public:
-  /// It takes volumes of any size whose pixels are like those of `like`.
+  /// The filter accepts volumes of any size that have the pixel type of `like`.
   MedianFilter(DeviceContext& device, const Volume& like, int window,
                Storage storage = Storage::buffer);
 

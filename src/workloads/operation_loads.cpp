@@ -1,4 +1,5 @@
-// The `alu` and `half` loads. The host makes the operands, and works through the kernel's own list.
+// The `alu` and `half` loads. The host makes the operands, and evaluates the same list of
+// operations as the kernel.
 #include "workloads/instruction_classes.hpp"
 #include "workloads/opencl_builtins.hpp"
 
@@ -7,7 +8,8 @@ namespace {
 
 #include "workloads/kernels/operands.h"
 
-/// Half of the time near `other`, where a sum keeps bits of both; otherwise anywhere up to `range`.
+/// Half of the time, an exponent near `other`, so that a sum keeps bits of both numbers. Otherwise
+/// any exponent within `range`.
 int exponent_beside(int other, int nearness, int range, RandomWords& random) {
   return random.one_in(2) ? std::clamp(other + random.between(-nearness, nearness), -range, range)
                           : random.between(-range, range);
@@ -77,8 +79,8 @@ std::vector<InstructionClass> operation_classes(bool half) {
 }
 
 /// Adds a set's results to the answer of every class, whether or not the device has it.
-void work_through(const operands_t& set, uint32_t s, bool half, bool nvidia, bool exact_division,
-                  uint32_t* answers) {
+void add_expected_results(const operands_t& set, uint32_t s, bool half, bool nvidia,
+                          bool exact_division, uint32_t* answers) {
   using namespace opencl_builtins;
   const uint32_t a = set.a, b = set.b, c = set.c, x = set.x, y = set.y, z = set.z, p = set.p,
                  q = set.q;
@@ -110,7 +112,8 @@ void work_through(const operands_t& set, uint32_t s, bool half, bool nvidia, boo
 #undef BF16
 }
 
-Problems pose_operations(const ClassModule& module, bool half, uint32_t key, uint32_t rounds) {
+Problems make_operation_problems(const ClassModule& module, bool half, uint32_t key,
+                                 uint32_t rounds) {
   using Words = std::array<uint32_t, sizeof(operands_t) / 4>;
   const std::vector<InstructionClass> classes = operation_classes(half);
   const bool denormals = module.meets(Need::denormals),
@@ -122,8 +125,8 @@ Problems pose_operations(const ClassModule& module, bool half, uint32_t key, uin
     for (size_t entry = 0; entry < kChainPool; ++entry) {
       const operands_t set = random_operands(half, denormals, random);
       for (const uint32_t word : std::bit_cast<Words>(set)) problems.pool.push_back(word);
-      work_through(set, mix_bits(step + 1), half, module.sm() > 0, exact_division,
-                   &answers[entry * classes.size()]);
+      add_expected_results(set, mix_bits(step + 1), half, module.sm() > 0, exact_division,
+                           &answers[entry * classes.size()]);
     }
   }
   for (size_t i = 0; i < classes.size(); ++i) {
@@ -137,8 +140,8 @@ Problems pose_operations(const ClassModule& module, bool half, uint32_t key, uin
 
 Load operation_load(const ClassModule& module, bool half) {
   Load load = module.load(operation_classes(half), kOperandSets, {{"HALF", half}});
-  load.pose = [module, half](uint32_t key, uint32_t rounds) {
-    return pose_operations(module, half, key, rounds);
+  load.make_problems = [module, half](uint32_t key, uint32_t rounds) {
+    return make_operation_problems(module, half, key, rounds);
   };
   return load;
 }
@@ -147,7 +150,7 @@ Load operation_load(const ClassModule& module, bool half) {
 
 Load alu_load(DeviceContext& device) {
   if (!device.capabilities().ieee_fp32)
-    throw Unsupported{"the device need not round floats to nearest"};
+    throw Unsupported{"the device does not guarantee round-to-nearest for floats"};
   const ClassModule module(device, "alu", "operations.cl", {50, 80, 89, 90});
   Load load = operation_load(module, false);
   if (module.sm() == 0 && module.meets(Need::exact_division))
@@ -158,7 +161,7 @@ Load alu_load(DeviceContext& device) {
 Load half_load(DeviceContext& device) {
   const ClassModule module(device, "half", "operations.cl", {53, 80, 90});
   if (module.sm() == 0 && !device.capabilities().ieee_fp16)
-    throw Unsupported{"the device has no half precision with fixed results"};
+    throw Unsupported{"the device has no IEEE-compliant half precision"};
   return operation_load(module, true);
 }
 

@@ -34,12 +34,12 @@ PatternTester::PatternTester(DeviceContext& device, FindingId finding_id)
 
 void PatternTester::sweep(const Kernel& kernel, const Extent& extent, Pattern pattern,
                           const std::vector<Argument>& more) {
-  const Capabilities& claims = device_.capabilities();
+  const Capabilities& caps = device_.capabilities();
   // Short launches, for a display's watchdog and for Ctrl-C.
   const uint64_t most =
-      std::min<uint64_t>(claims.units * (claims.shares_host_memory ? 8 : 32) * kMiB, 4 * kGiB) /
+      std::min<uint64_t>(caps.units * (caps.shares_host_memory ? 8 : 32) * kMiB, 4 * kGiB) /
       kCellBytes;
-  const unsigned group = group_size_for(claims, kernel);
+  const unsigned group = group_size_for(caps, kernel);
   const uint64_t cells = extent.bytes / kCellBytes;
   for (uint64_t first = 0; first < cells; first += most) {
     if (first / most % 8 == 7) device_.queue().finish();
@@ -69,10 +69,11 @@ void PatternTester::verify() {
   const Tally::Count count = tally_.count();
   if (count.first) throw_mismatch(count.unproven, *count.first, checked_);
   if (count.unproven > 0) {
-    throw WrongResult{.errors = count.unproven,
-                      .summary = "the device gave no proof that it did all the work",
-                      .evidence = {fmt::format("its count of checked 16-byte cells is off by {}",
-                                               count.unproven)}};
+    throw WrongResult{
+        .errors = count.unproven,
+        .summary = "the device did not check all of the memory that it was given",
+        .evidence = {fmt::format("the device's count of checked 16-byte cells is off by {}",
+                                 count.unproven)}};
   }
 }
 

@@ -15,7 +15,8 @@ struct Pattern {
   Pattern inverted() const { return {kind, ~key}; }
 };
 
-/// A buffer, and where it lies among those that are tested together. Both numbers are whole cells.
+/// A buffer, and its offset among the buffers that are tested together. The size and the offset are
+/// multiples of a cell.
 struct Extent {
   const Buffer* buffer;
   uint64_t bytes;
@@ -35,8 +36,8 @@ class PatternTester {
   /// Waits, and throws unless every cell checked since the last call, all of one pattern, was
   /// right.
   void verify();
-  /// Reads a few pages back, the first and last among them, and checks them on the host. This shows
-  /// a device that is wrong in the same way when it writes and when it checks.
+  /// Reads a few pages back, including the first and the last, and checks them on the host. This
+  /// catches a device that makes the same mistake when it writes and when it checks.
   void verify_sample(const Extent& extent, Pattern pattern);
   /// Throws unless `bytes`, which lie at `offset`, hold the pattern.
   void verify_on_host(std::span<std::byte> bytes, Pattern pattern, uint64_t offset = 0) const;

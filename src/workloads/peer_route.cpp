@@ -9,7 +9,8 @@
 namespace gpuinfo {
 namespace {
 
-/// Up to this size the host looks at each byte, and at the poison that must be left behind them.
+/// Up to this size, the host checks each byte, and that the guard bytes after the data are
+/// unchanged.
 constexpr uint64_t kLargestReadBack = 64 * kKiB, kGuardBytes = 64;
 
 uint64_t in_whole_cells(uint64_t bytes) { return divide_up(bytes, kCellBytes) * kCellBytes; }
@@ -47,7 +48,8 @@ PeerEnd::PeerEnd(DeviceContext& owner, uint64_t bytes) : size(bytes), owner_(own
 }
 
 Queue& PeerRoute::queue_of(Transfer transfer) const {
-  // OpenCL runs a command where its queue is, so only the receiver's leaves the data there.
+  // OpenCL runs a command on its queue's device, so only the receiver's queue leaves the data on
+  // the receiver.
   const bool sender_runs = transfer == Transfer::kernel_write ||
                            (transfer == Transfer::copy && sender_.api() == Api::cuda);
   return (sender_runs ? sender_ : receiver_).queue();
@@ -130,10 +132,10 @@ void PeerRoute::verify_on_host() {
   if (wrong == got.end()) return;
   const auto offset = static_cast<uint64_t>(wrong - got.begin());
   const auto is_poison = [](std::byte byte) { return byte == kUntouched; };
-  const char* what = offset >= bytes_                      ? "also changed what lies behind them"
-                     : std::ranges::all_of(got, is_poison) ? "never arrived"
-                     : std::all_of(wrong, got.end(), is_poison) ? "arrived cut short"
-                                                                : "arrived changed";
+  const char* what = offset >= bytes_ ? "were copied, and the memory after them was overwritten"
+                     : std::ranges::all_of(got, is_poison)      ? "never arrived"
+                     : std::all_of(wrong, got.end(), is_poison) ? "arrived truncated"
+                                                                : "arrived corrupted";
   throw WrongResult{
       .summary = fmt::format("{} bytes {}", bytes_, what),
       .evidence = {fmt::format(

@@ -38,17 +38,19 @@ class PeerRoute {
   PeerRoute(PeerEnd& sender, PeerEnd& receiver, uint32_t key)
       : sender_(sender), receiver_(receiver), key_(key) {}
 
-  /// Writes the data and poisons the target. What queue() has to do for that may still be running.
+  /// Writes the data, and fills the target with kPoison. Some of that may still be running on
+  /// queue() afterwards.
   void prepare(Transfer transfer, uint64_t bytes);
   /// The queue that carries the prepared transfer.
   Queue& queue() const { return queue_of(transfer_); }
   Queue& queue_of(Transfer transfer) const;
-  /// Sends the prepared transfer on its way. A staged one has arrived when this returns.
+  /// Starts the prepared transfer. A staged transfer is complete when this returns.
   void start();
   /// Has the receiver check every byte, once queue() has finished. Throws WrongResult.
   void verify();
 
-  /// Without poison, what a lost transfer leaves is the data of the one before.
+  /// If this is false, a lost transfer is detected because the target still has the previous
+  /// transfer's data.
   bool poisons = true;
 
  private:

@@ -42,12 +42,10 @@ int ptx_target(const Capabilities& capabilities, std::initializer_list<int> targ
 }
 
 std::string why_no_target(const Capabilities& capabilities, int target) {
-  if (capabilities.compute_capability == 0) return "gpuinfo can reach this only on NVIDIA's GPUs";
+  if (capabilities.compute_capability == 0) return "gpuinfo can test this only on NVIDIA GPUs";
   if (capabilities.compute_capability < target)
     return fmt::format("it needs compute capability {}.{} or later", target / 10, target % 10);
-  const int driver = first_driver_for(target);
-  return fmt::format("it needs a driver for CUDA {}.{} or later", driver / 1000,
-                     driver % 1000 / 10);
+  return "it needs a driver for CUDA " + cuda_version_text(first_driver_for(target)) + " or later";
 }
 
 Source embedded_source(const std::string& ptx_name, const Strings& files, const Macros& macros) {

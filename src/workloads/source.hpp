@@ -8,12 +8,13 @@ namespace gpuinfo {
 
 using Macros = std::map<std::string, int64_t>;
 
-/// Adds PTX for NVIDIA's OpenCL, which takes the same inline assembly as CUDA.
+/// Defines the macro PTX for NVIDIA's OpenCL, which accepts the same inline assembly as CUDA.
 Macros with_ptx(const Capabilities& capabilities, Macros macros);
 
-/// The latest of these PTX targets that both the device and its driver take, such as 80. 0 if none.
+/// The latest of these PTX targets that both the device and its driver support, such as 80, or else
+/// 0.
 int ptx_target(const Capabilities& capabilities, std::initializer_list<int> targets);
-/// Why ptx_target() does not reach this target.
+/// Explains why ptx_target() cannot choose this target.
 std::string why_no_target(const Capabilities& capabilities, int target);
 
 /// The embedded kernel `files` joined under `macros`, and the PTX that the build made of the same.

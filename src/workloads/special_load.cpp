@@ -45,7 +45,7 @@ std::pair<float, float> bounds_around(double exact, double error) {
 }
 
 /// Adds the inputs to the pool.
-Bounded pose_samples(const Approximation& function, bool ptx, RandomWords& random,
+Bounded make_samples(const Approximation& function, bool ptx, RandomWords& random,
                      std::vector<uint32_t>& pool) {
   Bounded bounds;
   for (int i = 0; i < kSpecialSamples; ++i) {
@@ -77,7 +77,7 @@ Load special_load(DeviceContext& device) {
   }
   const size_t team =
       ptx ? 32 : group_size_for(device.capabilities(), device.kernel(load.source, load.kernel));
-  load.pose = [=, coverage = load.input_coverage](uint32_t key, uint32_t rounds) {
+  load.make_problems = [=, coverage = load.input_coverage](uint32_t key, uint32_t rounds) {
     Problems problems;
     problems.inputs =
         coverage ? coverage->take(key, team * kSpecialBatch * rounds) : InputCoverage::Run{key};
@@ -87,7 +87,7 @@ Load special_load(DeviceContext& device) {
       if (!module.meets(classes[i].need)) continue;
       problems.classes.push_back({classes[i].name, Voted{team}});
       problems.classes.push_back(
-          {classes[i].name, pose_samples(kApproximations[i], ptx, random, problems.pool)});
+          {classes[i].name, make_samples(kApproximations[i], ptx, random, problems.pool)});
     }
     return problems;
   };

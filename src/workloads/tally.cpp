@@ -8,7 +8,8 @@ Tally::Tally(DeviceContext& device)
 }
 
 Tally::Count Tally::count() {
-  // The counters only ever grow, so a read that did not happen or an old copy proves nothing.
+  // The counters only grow, so a read that did not happen, or that returns old data, counts as no
+  // matches.
   const auto before = last_;
   Queue& queue = device_.queue();
   queue.read(*buffer_, 0, std::as_writable_bytes(std::span(last_)));

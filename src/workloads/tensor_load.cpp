@@ -1,6 +1,7 @@
-// Tensor cores round their sums in ways that no document fixes, so the host can only check problems
-// of whole numbers that stay exact. The later tiles nearly cancel the earlier ones, which keeps
-// every partial sum small while the operands are large. Operands of any size are left to a vote.
+// The rounding of tensor cores is not specified, so the host can only check integer problems whose
+// sums stay exact. The later tiles nearly cancel the earlier ones, which keeps every partial sum
+// small while the operands are large. Operands of arbitrary size are checked by a vote among the
+// multiprocessors.
 #include <fmt/format.h>
 
 #include <bit>
@@ -129,8 +130,8 @@ uint32_t lane_answer(const TensorLayout& layout, const std::array<Values, 2>& le
   return answer;
 }
 
-Exact pose_products(const TensorLayout& layout, RandomWords& random, uint32_t rounds,
-                    std::vector<uint32_t>& pool) {
+Exact make_exact_products(const TensorLayout& layout, RandomWords& random, uint32_t rounds,
+                          std::vector<uint32_t>& pool) {
   std::array<Values, 2> right, remainders, left;
   for (Values& tile : right) {
     tile = random_values(layout.right_lines() * layout.depth(), layout.largest_right, random);
@@ -165,8 +166,8 @@ Bits full_range_tile(const TensorLayout& layout, const FloatFormat& format,
   return tile;
 }
 
-Voted pose_full_range(const TensorLayout& layout, RandomWords& random,
-                      std::vector<uint32_t>& pool) {
+Voted make_full_range_products(const TensorLayout& layout, RandomWords& random,
+                               std::vector<uint32_t>& pool) {
   const std::vector<int> columns =
       random_values(layout.right_lines(), layout.right->bias(), random);
   std::array<Bits, kTensorTiles> right;
@@ -188,10 +189,10 @@ Voted pose_full_range(const TensorLayout& layout, RandomWords& random,
   return {size_t{kTeamPool} * kWarp};
 }
 
-int mma_target(const Capabilities& claims, TensorFormat format) {
-  const auto one_of = [&claims](std::initializer_list<int> targets) {
-    const int target = ptx_target(claims, targets);
-    if (target == 0) throw Unsupported{why_no_target(claims, *targets.begin())};
+int mma_target(const Capabilities& caps, TensorFormat format) {
+  const auto one_of = [&caps](std::initializer_list<int> targets) {
+    const int target = ptx_target(caps, targets);
+    if (target == 0) throw Unsupported{why_no_target(caps, *targets.begin())};
     return target;
   };
   switch (format) {
@@ -206,11 +207,11 @@ int mma_target(const Capabilities& claims, TensorFormat format) {
 }
 
 Load product_load(const DeviceContext& device, TensorFormat format, bool full_range) {
-  const Capabilities& claims = device.capabilities();
+  const Capabilities& caps = device.capabilities();
   // NVIDIA's OpenCL takes inline PTX too, but has no target for Hopper's own instructions.
-  const bool warpgroups = claims.compute_capability == 90 && ptx_target(claims, {90}) > 0 &&
+  const bool warpgroups = caps.compute_capability == 90 && ptx_target(caps, {90}) > 0 &&
                           device.api() == Api::cuda && format != TensorFormat::fp64;
-  const int target = warpgroups ? 90 : mma_target(claims, format);
+  const int target = warpgroups ? 90 : mma_target(caps, format);
   TensorLayout layout = layout_of(format);
   layout.columns = warpgroups ? 256 : format == TensorFormat::fp64 ? 32 : 64;
   layout.volta = target == 70;
@@ -218,15 +219,16 @@ Load product_load(const DeviceContext& device, TensorFormat format, bool full_ra
                     instruction = (warpgroups ? "wgmma " : "mma.sync ") + name;
   const Macros macros = {{"SM", target}, {"COLUMNS", layout.columns}, {"FORMAT_" + name, 1}};
   return {embedded_source(warpgroups ? "wgmma_" + name : fmt::format("mma_{}_{}", name, target),
-                          {"tensor.cl"}, with_ptx(claims, macros)),
+                          {"tensor.cl"}, with_ptx(caps, macros)),
           1.0 * layout.depth() * layout.columns * +kTensorTiles * +kTensorCycles,
           [=](uint32_t key, uint32_t rounds) {
             RandomWords random(key);
             Problems problems{.classes = {{instruction}}};
             if (full_range) {
-              problems.classes[0].results = pose_full_range(layout, random, problems.pool);
+              problems.classes[0].results = make_full_range_products(layout, random, problems.pool);
             } else {
-              problems.classes[0].results = pose_products(layout, random, rounds, problems.pool);
+              problems.classes[0].results =
+                  make_exact_products(layout, random, rounds, problems.pool);
             }
             return problems;
           },
@@ -240,7 +242,7 @@ Load tensor_load(DeviceContext& device, TensorFormat format) {
 }
 
 std::vector<Load> tensor_range_loads(DeviceContext& device) {
-  // The first GPUs with tensor cores have fp16, so its reason stands for all.
+  // Every GPU with tensor cores has fp16, so its skip reason applies to all formats.
   std::vector<Load> loads = {product_load(device, TensorFormat::fp16, true)};
   for (const auto format :
        {TensorFormat::bf16, TensorFormat::tf32, TensorFormat::fp8, TensorFormat::fp64}) {
@@ -250,8 +252,8 @@ std::vector<Load> tensor_range_loads(DeviceContext& device) {
       loads.front().skipped_classes[name_of(format)] = unsupported.reason;
     }
   }
-  // The more operands, the better. At full speed, these loads in turn would also outrun the power
-  // cap, which goes by the mean, and overheat a sound GPU's hottest spot.
+  // Short launches test more operands. At full speed, these loads in turn would also exceed the
+  // power cap, which regulates the mean, and overheat the hotspot of a healthy GPU.
   for (Load& load : loads) load.launch_seconds = 0.001;
   return loads;
 }

@@ -82,8 +82,8 @@ TEST_CASE("the overlap verdict follows the measurements") {
   CHECK(contains(verdict({{0.022, 0.022, 0.013}, 0.0128, 0.001}),
                  "overlaps copies and kernels. Use pinned memory and 3 queues"));
   CHECK(contains(verdict({{0.022, 0.013, 0.013}, 0.0128, 0.001}), "and 2 queues"));
-  CHECK(contains(verdict({{0.022, 0.022, 0.022}, 0.012, 0.010}), "It is the driver"));
-  CHECK(contains(verdict(pageable), "little to hide"));
+  CHECK(contains(verdict({{0.022, 0.022, 0.022}, 0.012, 0.010}), "The cause is the driver"));
+  CHECK(contains(verdict(pageable), "little to overlap"));
 }
 
 TEST_CASE("every benchmark passes on a real GPU, within what the hardware can do", "[gpu]") {

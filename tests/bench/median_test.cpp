@@ -75,7 +75,7 @@ TEST_CASE("Oclgrind sees no bad access or race in the median kernels") {
 TEST_CASE("a default size shrinks with a note, and one that was asked for is refused") {
   Machine machine;
   machine.add_pocl();
-  CHECK(contains(words_of(machine.gpuinfo("bench median")), "shrunk to"));
+  CHECK(contains(words_of(machine.gpuinfo("bench median")), "reduced to"));
   CHECK(contains(machine.report("bench median --size 4096x4096x4096", 3).untested_reason.value(),
                  "takes 256 GiB"));
   for (const char* bad : {"--size 0x4", "--size 5", "--size 4x4x", "--size 70000x70000",

@@ -75,6 +75,14 @@ TEST_CASE("the median's PTX is right for each type of pixel") {
                               {"median"});
 }
 
+TEST_CASE("the median runs on an H100 whose driver is too old for the packed instructions") {
+  SKIP_WITHOUT_PTX();
+  Machine machine;
+  machine.add_running_cuda(1, "attribute75=9 cuda_version=11080");
+  const Report report = machine.report("bench median --size 67x45x2 --type u8 --window 3");
+  CHECK(result(report, "median").status == Status::pass);
+}
+
 TEST_CASE("limits finds the sizes of a CUDA GPU") {
   SKIP_WITHOUT_PTX();
   const int gpus = GENERATE(1, 8);

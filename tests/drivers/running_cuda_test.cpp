@@ -240,7 +240,7 @@ TEST_CASE("running CUDA: leaving out a wait gives wrong data, within a context a
   }
 }
 
-TEST_CASE("running CUDA: a fault spoils the data that moves one way, whoever moves it") {
+TEST_CASE("running CUDA: a fault corrupts the data that moves one way, whoever moves it") {
   for (const auto& [fault, wrong, first] : {std::tuple{"drop", kRigBytes, size_t{0}},
                                             {"short", 4, kRigBytes - 4},
                                             {"flip", 1, kRigBytes / 2},

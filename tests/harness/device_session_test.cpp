@@ -73,7 +73,7 @@ TEST_CASE("an integrated GPU is sized by the host's available memory, not by wha
   CHECK(result(report, "stress.memory").metric("covered_bytes").value() == 8 * kMiB);
 }
 
-TEST_CASE("when OpenCL cannot stand in for CUDA, CUDA's error is the one reported") {
+TEST_CASE("when the fallback to OpenCL fails too, CUDA's error is the one reported") {
   SKIP_UNLESS(!embedded_file("count.ptx").empty(), "built without clang");
   const bool opencl_works = GENERATE(false, true);
   Machine machine;

@@ -37,9 +37,8 @@ void check_scale(const Machine& machine, const std::string& file) {
   for (const char* time :
        {"kernel_seconds", "enqueue_seconds", "upload_seconds", "download_seconds"})
     CHECK(run.metric(time) > 0);
-  const std::map<int, std::string> overruns = {
-      {1, "offset 256 to 259 were written: y[64]"},
-      {-2, "offset -8 to -1 were written: y[-2] to y[-1]"}};
+  const std::map<int, std::string> overruns = {{1, "wrote to offsets 256 to 259: y[64]"},
+                                               {-2, "wrote to offsets -8 to -1: y[-2] to y[-1]"}};
   for (const auto& [shift, evidence] : overruns) {
     const Report report = machine.report(scale_command(file, shift), 1);
     CHECK(finding_ids(report) == Strings{"kernel-overrun"});

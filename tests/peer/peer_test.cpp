@@ -54,8 +54,8 @@ TEST_CASE("a direct copy that is dropped, cut short, flipped or hung is traced t
   const std::string api = GENERATE("cuda", "opencl");
   const auto [fault, words] =
       GENERATE(table<std::string, std::string>({{"drop", "8 bytes never arrived"},
-                                                {"short", "8 bytes arrived cut short"},
-                                                {"flip", "8 bytes arrived changed"},
+                                                {"short", "8 bytes arrived truncated"},
+                                                {"flip", "8 bytes arrived corrupted"},
                                                 {"hang", "it hung"}}));
   INFO(api << " " << fault);
   Machine machine;

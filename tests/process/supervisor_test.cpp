@@ -127,7 +127,8 @@ TEST_CASE("workers stop and continue with gpuinfo") {
 }
 
 TEST_CASE("gpuinfo works when the dynamic loader starts it") {
-  const std::string loader = "/lib64/ld-linux-x86-64.so.2";
+  const std::string x86_loader = "/lib64/ld-linux-x86-64.so.2",
+                    loader = path_exists(x86_loader) ? x86_loader : "/lib/ld-linux-aarch64.so.1";
   SKIP_UNLESS(path_exists(loader), "the loader has another name here");
   Machine machine;
   machine.add_nvidia("gpus=2");

@@ -51,7 +51,7 @@ TEST_CASE("each fault of one device fails stress and names that device") {
   const Report report = machine.report(
       "stress -d cpu --phase fp32 --duration 0.3 --timeout 3s --isolation " + isolation, 1);
   Strings ids = finding_ids(report);
-  // A crash in a shared worker may come before the sound device has finished anything.
+  // A crash in a shared worker may come before the healthy device has finished anything.
   if (isolation == "thread" && id == "driver-crashed") std::erase(ids, "device-skipped");
   REQUIRE(ids == Strings{id});
   CHECK(finding(report, id).device == 1);

@@ -137,6 +137,12 @@ TEST_CASE("a margin that the memory has used up is not blamed on the core") {
       Strings{"it is 5 °C past the point where the hardware slows down: GPU 55 °C, memory 97 °C"});
 }
 
+TEST_CASE("a GPU that has only some of the NVLink error counters is healthy") {
+  const Machine machine;
+  SKIP_UNLESS(!replay(machine, "l40s", "nvlinks=4 total_link_crc=3").empty(), kNoCaptures);
+  CHECK(finding_ids(machine.report("check --level passive --strict")).empty());
+}
+
 TEST_CASE("a crash or a hang on one GPU is blamed on that one alone") {
   const Machine machine;
   machine.add_nvidia("gpus=4", "", "at=sensors do=crash only=2");

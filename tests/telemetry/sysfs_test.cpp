@@ -174,7 +174,7 @@ TEST_CASE("AMD's error counts and bad pages are judged, even where no API lists 
   if (!id.empty()) CHECK(finding(report, id).pci_address == "0000:03:00.0");
 }
 
-TEST_CASE("deferred errors are not called corrected, and a refused query is not called sound") {
+TEST_CASE("deferred errors are not called corrected, and a refused query is not called healthy") {
   const Machine machine;
   add_card(machine);
   machine.add_fake_icd("gpu", "bus=3");

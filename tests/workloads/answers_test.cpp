@@ -39,16 +39,16 @@ TEST_CASE("any one wrong bit is found, and blamed on its class and its multiproc
   const Exact exact = {1, 2, 3}, voted = {7, 8, 9, 10}, one = {std::bit_cast<uint32_t>(1.0F)};
   const std::vector<Expectation> classes = {
       {"shift", exact}, {"sine", Voted{4}}, {"tanh", Bounded{{1.0F, 1.0F}}}};
-  const std::vector<ItemResult> sound = results_of(5, {exact, voted, one});
-  CHECK(check_results(sound, classes, true).size() == 5 * kSchedulers);
-  for (size_t at = 0; at < sound.size(); ++at) {
-    std::vector<ItemResult> results = sound;
+  const std::vector<ItemResult> correct = results_of(5, {exact, voted, one});
+  CHECK(check_results(correct, classes, true).size() == 5 * kSchedulers);
+  for (size_t at = 0; at < correct.size(); ++at) {
+    std::vector<ItemResult> results = correct;
     results[at].digest ^= 1U << at % 32;
     const size_t unit = at / kItemsOfUnit;
     CHECK(failure_of(results, classes).summary ==
           "1 wrong result of 120 in " + classes[unit / 5].instruction + ", from multiprocessor " +
               std::to_string(unit % 5));
-    results = sound;
+    results = correct;
     results[at].stamp ^= 1U << at % 32;
     CHECK(failure_of(results, classes).errors == 1);
     CHECK_FALSE(contains(failure_of(results, classes).summary, "multiprocessor"));

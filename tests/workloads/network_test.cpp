@@ -67,11 +67,11 @@ TEST_CASE("the networks for window 7 stay as small as they have been") {
 
 TEST_CASE("balanced windows catch a network with one comparison turned round") {
   std::mt19937 random(6);
-  const network::Network sound = network::median_network(5, network::tile_for(5));
+  const network::Network correct = network::median_network(5, network::tile_for(5));
   int broken = 0, caught = 0;
-  for (size_t i = 0; i < sound.nodes.size(); i += 7) {
-    if (sound.nodes[i].kind != network::Node::Kind::min) continue;
-    network::Network net = sound;
+  for (size_t i = 0; i < correct.nodes.size(); i += 7) {
+    if (correct.nodes[i].kind != network::Node::Kind::min) continue;
+    network::Network net = correct;
     net.nodes[i].kind = network::Node::Kind::max;
     ++broken;
     caught += passes_balanced_windows(net, random) ? 0 : 1;

@@ -63,7 +63,7 @@ enum JitOption { kJitInfoLog = 3, kJitInfoLogSize = 4, kJitErrorLog = 5, kJitErr
 constexpr unsigned kStreamNonBlocking = 1, kHostAllocPortable = 1, kHostAllocDeviceMap = 2;
 constexpr int kTensorOfUint32 = 2;
 
-// Exact export names: those without a suffix often take 32-bit sizes.
+// These are the exact export names. The versions without a suffix often take 32-bit sizes.
 // clang-format off
 #define GPUINFO_CUDA_FUNCTIONS(X) \
   X(cuInit, unsigned) \
@@ -108,7 +108,6 @@ constexpr int kTensorOfUint32 = 2;
   X(cuEventCreate, EventHandle*, unsigned) \
   X(cuEventDestroy_v2, EventHandle) \
   X(cuEventRecord, EventHandle, Stream) \
-  X(cuEventSynchronize, EventHandle) \
   X(cuEventElapsedTime, float*, EventHandle, EventHandle)
 // clang-format on
 

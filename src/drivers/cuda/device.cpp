@@ -3,7 +3,7 @@
 #include <list>
 
 #include "drivers/cuda/identity.hpp"
-#include "drivers/cuda/scope.hpp"
+#include "drivers/cuda/module.hpp"
 
 namespace gpuinfo::cuda {
 namespace {
@@ -32,11 +32,11 @@ class HostAllocation final : public PinnedMemory {
   }
 
   std::span<std::byte> bytes() override { return {static_cast<std::byte*>(memory_.handle), size_}; }
-  const Buffer& lend() override {
+  const Buffer& give_to_kernels() override {
     memory_.scope->cuMemHostGetDevicePointer_v2.must(&mapped_.address, memory_.handle, 0);
     return mapped_;
   }
-  void reclaim() override {}
+  void take_back() override {}
 
  private:
   Held<void*, &Driver::cuMemFreeHost> memory_;
@@ -213,7 +213,7 @@ class CudaContext final : public Context {
     scope_->cuDeviceCanAccessPeer.must(&offered, scope_.device(), peer.device());
     if (offered == 0) return nullptr;
     const int status = scope_->cuCtxEnablePeerAccess(peer.context(), 0);
-    // Over PCIe, a GPU takes eight peers at a time.
+    // Over PCIe, a GPU can have at most eight peers at a time.
     if (status == kTooManyPeers) return nullptr;
     scope_->cuCtxEnablePeerAccess.check(status);
     return std::make_unique<EnabledAccess>(scope_, peer.context());

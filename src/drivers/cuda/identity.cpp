@@ -30,7 +30,7 @@ ApiDevice identify(const Driver& driver, int ordinal, const StageSink& stage) {
   if (driver.cuDeviceGetName(name.data(), name.size(), device) == 0)
     seen.name = driver_text({name.data(), name.size()});
 
-  // Only the second version tells a MIG instance from its GPU.
+  // Only cuDeviceGetUuid_v2 gives a MIG instance a different UUID from its GPU.
   stage("cuDeviceGetUuid");
   Uuid own{}, whole{};
   const bool has_whole = driver.cuDeviceGetUuid(&whole, device) == 0;
@@ -42,7 +42,8 @@ ApiDevice identify(const Driver& driver, int ordinal, const StageSink& stage) {
 
   stage("cuDeviceGetAttribute");
   const auto ask = [&](int which) { return driver.attribute(device, which); };
-  if (const auto bus = ask(kPciBus)) {
+  // A Jetson's GPU is not on the PCI bus, and CUDA gives it the address 0000:00:00.0.
+  if (const auto bus = ask(kPciBus); bus && (*bus != 0 || ask(kIntegrated) != 1)) {
     seen.pci_address =
         pci_address(ask(kPciDomain).value_or(0), *bus, ask(kPciDevice).value_or(0), 0);
   }
@@ -55,7 +56,7 @@ int start_device(const Driver& driver, const DeviceAddress& address, const Stage
   stage("cuDeviceGet");
   const int count = count_devices(driver);
   const auto at = [&](int ordinal) { return identify(driver, ordinal, [](std::string_view) {}); };
-  // The other GPUs are left alone if this one has not moved.
+  // If the GPU still has the same ordinal, the other GPUs are not queried.
   if (address.ordinal < count) {
     const ApiDevice in_place = at(address.ordinal);
     if (has_identity(in_place, address)) return static_cast<int>(in_place.handle);

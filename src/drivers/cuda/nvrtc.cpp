@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "drivers/cuda/standard_headers.hpp"
+#include "drivers/device.hpp"
 #include "host/files.hpp"
 
 namespace gpuinfo::cuda {
@@ -21,7 +22,7 @@ Nvrtc::Nvrtc(const std::string& path, int compute_capability, int cuda_version) 
 #undef GPUINFO_BIND
   int major = 0, minor = 0, count = 0;
   if (nvrtcVersion(&major, &minor) != 0 || nvrtcGetNumSupportedArchs(&count) != 0)
-    throw LoadError(path + " is older than NVRTC 11.2, or a stub");
+    throw LoadError(path + " is older than NVRTC 11.2, or is a stub library");
   title_ = fmt::format("NVRTC {}.{}", major, minor);
   std::vector<int> targets(std::max(count, 1));
   nvrtcGetSupportedArchs(targets.data());
@@ -30,15 +31,16 @@ Nvrtc::Nvrtc(const std::string& path, int compute_capability, int cuda_version) 
   }
   knows_gpu_ = target_ == compute_capability;
   if (target_ == 0)
-    throw LoadError(fmt::format("{} makes no code for compute capability {}.{}", title_,
+    throw LoadError(fmt::format("{} cannot compile for compute capability {}.{}", title_,
                                 compute_capability / 10, compute_capability % 10));
-  // A driver takes machine code of its major release, but no PTX that is newer than itself.
+  // A driver accepts machine code from any toolkit of its major release, but not PTX that is newer
+  // than the driver.
   if (major * 1000 + (knows_gpu_ ? 0 : minor * 10) > cuda_version)
-    throw LoadError(fmt::format("{} is newer than the driver's CUDA {}.{}", title_,
-                                cuda_version / 1000, cuda_version % 1000 / 10));
+    throw LoadError(fmt::format("{} is newer than the driver's CUDA {}", title_,
+                                cuda_version_text(cuda_version)));
 
   const std::string folder = parent_folder(real_path(library.path())), root = parent_folder(folder);
-  // NVRTC opens this by its name alone, and a wheel's folder is on no search path.
+  // NVRTC opens this library by name only, and a Python wheel's folder is not on the search path.
   const std::string builtins = fmt::format("{}/libnvrtc-builtins.so.{}.{}", folder, major, minor);
   if (path_exists(builtins)) const Library loaded(builtins);
   for (const char* place : {"/include", "/include/cccl", "/../include", "/../cuda_runtime/include",

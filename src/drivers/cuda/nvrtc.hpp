@@ -34,10 +34,12 @@ class Nvrtc {
     std::string instance;  ///< The symbol of the template's instance that was asked for.
   };
 
-  /// Throws LoadError, also if this copy cannot make code for such a GPU and driver.
+  /// Throws LoadError if this copy of NVRTC does not load, or cannot compile for this GPU and
+  /// driver.
   Nvrtc(const std::string& path, int compute_capability, int cuda_version);
 
-  /// For the GPU, unless the options name a target. Without `machine_code`, only to PTX.
+  /// Compiles for the GPU, unless the options name a target. Without `machine_code`, it stops at
+  /// PTX.
   Output compile(const std::string& source, const std::string& name, Strings options,
                  bool machine_code, const std::string& instance = "") const;
   /// "NVRTC 13.0".

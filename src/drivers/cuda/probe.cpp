@@ -1,17 +1,16 @@
 #include "drivers/probe.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "drivers/cuda/attributes.hpp"
 #include "drivers/cuda/identity.hpp"
+#include "drivers/device.hpp"
 
 namespace gpuinfo::cuda {
 namespace {
 
-/// Multiply-adds that a multiprocessor starts each clock, from the CUDA programming guide and
-/// samples. 0 is not known.
+/// The multiply-adds that a multiprocessor starts in each clock cycle, from the CUDA programming
+/// guide and samples. 0 means unknown.
 struct Lanes {
   int capability, fp32, fp64, int32;
 };
@@ -55,7 +54,7 @@ ApiDevice list_device(const Driver& driver, int ordinal, Detail detail, ProbeSin
   return seen;
 }
 
-/// Returns the driver's status, and leaves the peers unknown unless that is 0.
+/// Returns the driver's status. After an error, the peers stay unknown.
 int find_peers(const Driver& driver, ApiDevice& seen, const std::vector<ApiDevice>& all,
                ProbeSink& sink) {
   sink.stage("cuDeviceCanAccessPeer");
@@ -82,8 +81,7 @@ void describe(const Driver& driver, const ApiDevice& seen, const std::vector<Api
   int value = 0;
   sink.stage("cuDriverGetVersion");
   if (driver.cuDriverGetVersion(&value) == 0) {
-    send("cuDriverGetVersion", "CUDA version", "Identity",
-         {value, fmt::format("{}.{}", value / 1000, value % 1000 / 10)});
+    send("cuDriverGetVersion", "CUDA version", "Identity", {value, cuda_version_text(value)});
   }
   if (seen.memory_bytes)
     send("cuDeviceTotalMem", "Memory size", "Memory",

@@ -5,7 +5,7 @@
 namespace gpuinfo::cuda {
 namespace {
 
-/// The line that has the position `at`.
+/// The line that contains the position `at`.
 std::string_view line_around(std::string_view text, size_t at) {
   const size_t start = text.rfind('\n', at) + 1;
   return text.substr(start, text.find('\n', at) - start);

@@ -5,10 +5,10 @@
 
 namespace gpuinfo::cuda {
 
-/// From ".param .u64 x", and the kernel's body, which shows whether that is a pointer.
+/// Parses a declaration such as ".param .u64 x". The kernel's body shows whether it is a pointer.
 KernelParameter ptx_parameter(const std::string& declaration, std::string_view body);
 
-/// "sm_90a"; empty if it names none.
+/// The target, such as "sm_90a". Empty if the PTX has none.
 std::string ptx_target_name(std::string_view ptx);
 
 /// The initial bytes of a global array, if there is one of this name.

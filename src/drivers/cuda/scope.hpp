@@ -1,13 +1,11 @@
 #pragma once
 
-#include <memory>
-
 #include "drivers/cuda/api.hpp"
-#include "drivers/device.hpp"
 
 namespace gpuinfo::cuda {
 
-/// A context. CUDA wants it current in the calling thread, so `scope->function` makes it so.
+/// Owns a context. CUDA needs it to be current in the calling thread, so `scope->function` makes it
+/// current before each call.
 class Scope {
  public:
   Scope(const Driver& driver, int device) : driver_(driver), device_(device) {
@@ -30,7 +28,8 @@ class Scope {
   ContextHandle context_ = nullptr;
 };
 
-/// Owns a handle of a context, and gives it to the driver's function `release` in the end.
+/// Owns a handle that belongs to a context. The destructor passes it to the driver function
+/// `release`.
 template <typename Handle, auto release>
 struct Held {
   explicit Held(const Scope& owner) : scope(owner) {}
@@ -42,10 +41,5 @@ struct Held {
   const Scope& scope;
   Handle handle{};
 };
-
-/// Throws DriverError, with the compiler's log. `log` receives its remarks on success too.
-Module load_module(const Scope& scope, const std::string& ptx, std::string& log);
-
-std::vector<KernelFacts> describe_module(const Scope& scope, Module module, const std::string& ptx);
 
 }  // namespace gpuinfo::cuda

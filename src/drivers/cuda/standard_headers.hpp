@@ -1,4 +1,4 @@
-// NVRTC has no C library. These stand in for what kernels usually take from its headers.
+// NVRTC has no C library. These replacements define what kernels usually need from its headers.
 #pragma once
 
 #include <array>
@@ -9,7 +9,7 @@ struct StandardHeader {
   const char *c_name, *cpp_name, *text;
 };
 
-// The integer types are those that libcu++ declares under NVRTC, which may not differ.
+// The integer types must match those that libcu++ declares under NVRTC.
 constexpr std::array<StandardHeader, 8> kStandardHeaders = {{{"stdint.h", "cstdint", R"(
 typedef signed char int8_t; typedef unsigned char uint8_t;
 typedef short int16_t; typedef unsigned short uint16_t;

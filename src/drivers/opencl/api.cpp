@@ -34,11 +34,11 @@ std::vector<Handle> list_objects(const Function& function, int none, Keys... key
 }  // namespace
 
 Driver::Driver(const std::optional<std::string>& vendor, const StageSink& stage)
-    : alone_(vendor.has_value()) {
+    : without_loader_(vendor.has_value()) {
   stage("dlopen");
   const Library library(vendor.value_or("libOpenCL.so.1"));
   path = library.path();
-  if (alone_) {
+  if (without_loader_) {
     stage("clGetExtensionFunctionAddress");
     list_platforms_.name = "clIcdGetPlatformIDsKHR";
     list_platforms_.bind(find_platform_lister(library));
@@ -53,7 +53,7 @@ Driver::Driver(const std::optional<std::string>& vendor, const StageSink& stage)
 std::vector<cl_platform_id> Driver::platforms(const StageSink& stage) {
   stage(list_platforms_.name);
   auto found = list_objects<cl_platform_id>(list_platforms_, CL_PLATFORM_NOT_FOUND_KHR);
-  if (alone_ && !found.empty()) {
+  if (without_loader_ && !found.empty()) {
     const cl_icd_dispatch* dispatch = dispatch_of(found.front());
 #define GPUINFO_BIND(name) name.bind(reinterpret_cast<void*>(dispatch->name));
     GPUINFO_OPENCL_FUNCTIONS(GPUINFO_BIND)

@@ -43,10 +43,10 @@ struct Driver {
 
  private:
   Symbol<Api::opencl, decltype(::clGetPlatformIDs)> list_platforms_{"clGetPlatformIDs"};
-  bool alone_;
+  bool without_loader_;
 };
 
-/// The vendor's library behind a platform; empty if it cannot be told.
+/// The vendor's library behind a platform. Empty if it cannot be determined.
 std::string library_of(cl_platform_id platform);
 
 /// The bytes that a clGet*Info call returned.

@@ -106,8 +106,8 @@ Answer decode(const Reply& reply, const Layout& layout) {
       break;
     default: answer = decode_structure(reply, layout.shape);
   }
-  return answer.value_or(
-      Answer{nullptr, fmt::format("unavailable: a reply of {} bytes", reply.bytes.size())});
+  return answer.value_or(Answer{
+      nullptr, fmt::format("unavailable: unexpected reply size of {} bytes", reply.bytes.size())});
 }
 
 }  // namespace gpuinfo::opencl

@@ -23,7 +23,7 @@ class MappedBuffer final : public PinnedMemory {
                    driver.clReleaseCommandQueue)) {
     buffer_.memory =
         create_buffer(driver, context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes);
-    reclaim();
+    take_back();
   }
   ~MappedBuffer() override {
     if (mapped_)
@@ -33,13 +33,13 @@ class MappedBuffer final : public PinnedMemory {
   }
 
   std::span<std::byte> bytes() override { return {static_cast<std::byte*>(mapped_), size_}; }
-  const Buffer& lend() override {
+  const Buffer& give_to_kernels() override {
     driver_.clEnqueueUnmapMemObject.must(queue_.get(), buffer_.memory.get(),
                                          std::exchange(mapped_, nullptr), 0, nullptr, nullptr);
     driver_.clFinish.must(queue_.get());
     return buffer_;
   }
-  void reclaim() override {
+  void take_back() override {
     mapped_ = driver_.clEnqueueMapBuffer.create(queue_.get(), buffer_.memory.get(), CL_TRUE,
                                                 CL_MAP_READ | CL_MAP_WRITE, 0, size_, 0, nullptr,
                                                 nullptr);

@@ -66,7 +66,7 @@ void identify(const Ask& ask, ApiDevice& seen) {
 cl_device_id start_device(Driver& driver, const DeviceAddress& address, const StageSink& stage) {
   const auto platforms = driver.platforms(stage);
   stage("clGetDeviceIDs");
-  // The other platforms are left alone if the device has not moved.
+  // If the device is still at the same position, the other platforms are not queried.
   if (address.platform < std::ssize(platforms)) {
     const auto devices = driver.devices(platforms[address.platform]);
     if (address.ordinal < std::ssize(devices) &&

@@ -5,7 +5,7 @@
 
 namespace gpuinfo::opencl {
 
-/// Makes a query of one platform or device.
+/// Sends a clGet*Info query to one platform or device.
 using Ask = std::function<Reply(cl_uint id, const char* name)>;
 
 /// Fills in what a listing shows of a device, with its UUID and PCI address.

@@ -10,7 +10,7 @@ namespace {
 
 /// Asks one platform or device, naming each query as a stage.
 template <typename Function, typename Handle>
-auto asker(const Function& function, Handle handle, ProbeSink& sink) {
+auto make_ask(const Function& function, Handle handle, ProbeSink& sink) {
   return [&function, handle, &sink](cl_uint id, const char* name) {
     sink.stage(fmt::format("{}({})", function.name, name));
     return query(function, handle, id);
@@ -33,7 +33,7 @@ void ask_properties(const Ask& ask, const Support& support,
 
 void describe_device(const Driver& driver, const ApiDevice& seen, Detail detail, ProbeSink& sink) {
   const auto device = reinterpret_cast<cl_device_id>(seen.handle);
-  const Ask ask = asker(driver.clGetDeviceInfo, device, sink);
+  const Ask ask = make_ask(driver.clGetDeviceInfo, device, sink);
   const auto receive = [&](const Property& property) { sink.device_property(seen.id(), property); };
   const Support support(ask(N(CL_DEVICE_VERSION)), ask(N(CL_DEVICE_EXTENSIONS)));
   ask_properties(ask, support, device_properties(), receive);
@@ -49,7 +49,7 @@ void describe_device(const Driver& driver, const ApiDevice& seen, Detail detail,
 void list_platform(const Driver& driver, ApiPlatform& seen, std::vector<ApiDevice>& devices,
                    ProbeSink& sink) {
   const auto platform = reinterpret_cast<cl_platform_id>(seen.handle);
-  const Ask ask = asker(driver.clGetPlatformInfo, platform, sink);
+  const Ask ask = make_ask(driver.clGetPlatformInfo, platform, sink);
   seen.name = ask(N(CL_PLATFORM_NAME)).text();
   seen.vendor = ask(N(CL_PLATFORM_VENDOR)).text();
   seen.version = ask(N(CL_PLATFORM_VERSION)).text();
@@ -66,7 +66,7 @@ void list_platform(const Driver& driver, ApiPlatform& seen, std::vector<ApiDevic
     ApiDevice device{.platform = seen.index,
                      .ordinal = static_cast<int>(i),
                      .handle = reinterpret_cast<uint64_t>(handles[i])};
-    const Ask ask_device = asker(driver.clGetDeviceInfo, handles[i], sink);
+    const Ask ask_device = make_ask(driver.clGetDeviceInfo, handles[i], sink);
     identify(ask_device, device);
     seen.shares_with_opengl |=
         contains(ask_device(N(CL_DEVICE_EXTENSIONS)).bytes, "cl_khr_gl_sharing");
@@ -85,7 +85,8 @@ void gpuinfo::probe_opencl(const std::optional<std::string>& vendor, Detail deta
   Driver driver(vendor, stage);
   sink.loaded(driver.path);
 
-  // The order goes out first: it gives the ids, even if a driver dies at the next query.
+  // The order of the platforms is sent first. It determines the ids, even if a driver crashes at
+  // the next query.
   std::vector<ApiPlatform> platforms;
   for (cl_platform_id platform : driver.platforms(stage)) {
     platforms.push_back({.index = static_cast<int>(platforms.size()),
@@ -100,7 +101,7 @@ void gpuinfo::probe_opencl(const std::optional<std::string>& vendor, Detail deta
 
   for (const ApiPlatform& platform : platforms) {
     const Ask ask =
-        asker(driver.clGetPlatformInfo, reinterpret_cast<cl_platform_id>(platform.handle), sink);
+        make_ask(driver.clGetPlatformInfo, reinterpret_cast<cl_platform_id>(platform.handle), sink);
     ask_properties(
         ask, {ask(N(CL_PLATFORM_VERSION)), ask(N(CL_PLATFORM_EXTENSIONS))}, platform_properties(),
         [&](const Property& property) { sink.platform_property(platform.index, property); });

@@ -22,7 +22,7 @@ void describe_arguments(const Driver& driver, cl_kernel kernel, KernelFacts& fac
                       name = without_pocl_prefix(ask(CL_KERNEL_ARG_NAME).text().value_or("?"));
     using enum KernelParameter::Passing;
     const bool pointer = type.ends_with('*');
-    // Images and pipes are global, and no pointers.
+    // Images and pipes are in global memory, but are not pointers.
     const bool opaque = !pointer && (*prefix != '\0' || type == "sampler_t" || type == "queue_t");
     facts.parameters.push_back({name, prefix + type + " " + name,
                                 opaque || type == "?"                  ? unsupported

@@ -5,7 +5,7 @@
 
 namespace gpuinfo::opencl {
 
-/// Throws DriverError, with the compiler's log. `log` receives its remarks on success too.
+/// Throws DriverError, with the compiler's log. `log` receives that log on success too.
 Owned<cl_program> build_program(const Driver& driver, cl_context context, cl_device_id device,
                                 const std::string& source, const std::string& options,
                                 std::string& log);

@@ -20,7 +20,7 @@ struct EventRange final : TimedRange {
     return nanoseconds;
   }
 
-  /// A driver without timers gives an empty interval, which callers take for a timer not to trust.
+  /// A driver without timers gives an empty interval, which tells callers not to trust the timer.
   Interval since(const TimedRange& origin) const override {
     const cl_ulong zero = stamp(static_cast<const EventRange&>(origin).events.front().get(),
                                 CL_PROFILING_COMMAND_START);

@@ -14,7 +14,7 @@ struct KernelObject final : Kernel {
   Owned<cl_kernel> kernel;
 };
 
-/// Fills and barriers came with OpenCL 1.2. Before it, the host does their work.
+/// Fills and barriers need OpenCL 1.2. With older versions, the host emulates them.
 std::unique_ptr<Queue> make_command_queue(const Driver& driver, cl_context context,
                                           cl_device_id device, bool opencl_1_2);
 

@@ -10,7 +10,7 @@
 namespace gpuinfo {
 namespace {
 
-/// What NVML says now, which is later than the probe.
+/// Asks NVML again, because the free memory may have changed since the probe.
 std::optional<uint64_t> free_bytes_by_nvml(const Target& target) try {
   const nvml::Driver driver([](std::string_view) {});
   unsigned count = 0;
@@ -48,9 +48,9 @@ bool is_device_taken(const CallFailure& failure) {
 bool is_device_full(const CallFailure& failure, const Target& target, uint64_t memory_bytes) {
   if (!failure.out_of_memory()) return false;
   if (is_allocation(failure) || target.used_bytes > memory_bytes / 2) return true;
-  // CUDA's code has one other meaning: a limit on address space.
+  // CUDA's out-of-memory error has only one other cause: a limit on address space.
   if (failure.api == Api::cuda && !read_memory_limits().address_space_bytes) return true;
-  // OpenCL's codes are also those of a broken device, so they need a second opinion.
+  // A broken device gives the same OpenCL errors, so NVML must confirm that the memory is full.
   constexpr uint64_t kContextBytes = kGiB;
   const bool makes_context = failure.call == "cuCtxCreate_v2" ||
                              failure.call == "clCreateContext" ||

@@ -1,4 +1,4 @@
-// Telling a device that others have taken from one that is broken.
+// Distinguishes a device that other processes are using from a broken one.
 #pragma once
 
 #include "harness/test_protocol.hpp"

@@ -17,19 +17,10 @@
 namespace gpuinfo {
 namespace {
 
-/// A test that has already found an error stays failed.
-void mark_skipped(Result& result, const Unsupported& unsupported) {
-  if (result.status == Status::fail) return;
-  result.status = Status::skipped;
-  result.reason = unsupported.reason;
-  result.out_of_memory = unsupported.out_of_memory;
-  if (unsupported.obstructed) result.details["obstructed"] = true;
-}
-
 void run_session(const Target& target, const std::string& test, Channel& channel,
                  const SessionWork& work, const SessionWork& before_open) {
   if (target.pci_address) bind_to_numa_node(*target.pci_address);
-  // Never destroyed: the process ends soon, and drivers are at their worst when they clean up.
+  // Never destroyed: the process ends soon, and drivers often crash or hang when they clean up.
   DeviceSession& session = *new DeviceSession(target, channel);
   Result start = session.new_result(test, test);
   session.guarded(start, [&] {
@@ -52,6 +43,14 @@ void run_session(const Target& target, const std::string& test, Channel& channel
 
 }  // namespace
 
+void mark_skipped(Result& result, const Unsupported& unsupported) {
+  if (result.status == Status::fail) return;
+  result.status = Status::skipped;
+  result.reason = unsupported.reason;
+  result.out_of_memory = unsupported.out_of_memory;
+  if (unsupported.obstructed) result.details["obstructed"] = true;
+}
+
 void DeviceSession::open() {
   const StageSink stage = [this](std::string_view name) {
     on_stage(name);
@@ -64,7 +63,7 @@ void DeviceSession::open() {
     stage("kernel compilation");
     owner.build(count_source());
   };
-  // A context that cannot be made is no reason to try another API.
+  // If the context cannot be created, that is an error, and no other API is tried.
   context();
   try {
     build();
@@ -76,27 +75,27 @@ void DeviceSession::open() {
       build();
     } catch (const std::runtime_error& second) {
       CallFailure first = error.failure;
-      first.log.insert(0, fmt::format("OpenCL could not stand in: {}\n", second.what()));
+      first.log.insert(0, fmt::format("The fallback to OpenCL failed too: {}\n", second.what()));
       throw DriverError(first);
     }
     target_.address = *std::exchange(target_.fallback, std::nullopt);
-    add_note(fmt::format("CUDA could not load the kernels ({}), so this ran through OpenCL.",
+    add_note(fmt::format("CUDA could not load the kernels ({}), so the tests ran through OpenCL.",
                          error.what()));
   }
 }
 
 uint64_t DeviceSession::usable_bytes() {
-  const Capabilities& claims = capabilities();
+  const Capabilities& caps = capabilities();
   // An integrated GPU's driver counts the page cache as used, so there MemAvailable decides.
-  const bool shared = claims.shares_host_memory;
+  const bool shared = caps.shares_host_memory;
   // OpenCL cannot tell what is free, nor what its context has taken.
   const uint64_t taken =
       (shared ? 0 : target_.used_bytes.value_or(0)) +
-      (claims.is_cpu ? 0 : std::min(kGiB * target_.sharers, claims.memory_bytes / 8));
-  uint64_t free = claims.memory_bytes - std::min(taken, claims.memory_bytes);
+      (caps.is_cpu ? 0 : std::min(kGiB * target_.sharers, caps.memory_bytes / 8));
+  uint64_t free = caps.memory_bytes - std::min(taken, caps.memory_bytes);
   if (const auto reported = context().free_bytes(); reported && !shared) free = *reported;
-  if (target_.drives_display || claims.watchdog)
-    free -= std::min(free, std::max(512 * kMiB, claims.memory_bytes / 8));
+  if (target_.drives_display || caps.watchdog)
+    free -= std::min(free, std::max(512 * kMiB, caps.memory_bytes / 8));
   free /= target_.sharers;
   return shared ? std::min(free, usable_host_bytes()) : free;
 }
@@ -152,8 +151,8 @@ bool DeviceSession::guarded(Result& result, const std::function<void()>& work) {
     return false;
   }
   const auto in_cleanup = take_deferred_failure();
-  if (const auto excuse = failure ? excuse_for(*failure) : std::nullopt) {
-    mark_skipped(result, *excuse);
+  if (const auto skip_reason = failure ? skip_reason_for(*failure) : std::nullopt) {
+    mark_skipped(result, *skip_reason);
     failure.reset();
   }
   // After a call has failed, the cleanup only repeats it.
@@ -167,7 +166,7 @@ bool DeviceSession::guarded(Result& result, const std::function<void()>& work) {
   return false;
 }
 
-std::optional<Unsupported> DeviceSession::excuse_for(const CallFailure& failure) const {
+std::optional<Unsupported> DeviceSession::skip_reason_for(const CallFailure& failure) const {
   if (target_.exclusive && is_device_taken(failure))
     return Unsupported{"another process holds it exclusively: " + failure.describe()};
   if (const auto limit =
@@ -187,8 +186,9 @@ void DeviceSession::fail(Result& result, const WrongResult& wrong) {
        .summary = result.key + ": " + wrong.summary,
        .evidence = wrong.evidence,
        .fix = std::string("Do not trust this device's results. ") +
-              (capabilities().is_cpu ? "On a CPU, suspect the OpenCL driver first: update it"
-                                     : "Check its cooling, power and clock settings") +
+              (capabilities().is_cpu
+                   ? "On a CPU, the OpenCL driver is the most likely cause. Update it"
+                   : "Check its cooling, power and clock settings") +
               (reproduce_with.empty() ? "." : ", then reproduce with:\n" + reproduce_with)});
 }
 

@@ -30,8 +30,8 @@ class DeviceSession final : public DeviceContext {
 
   /// `key` is the test's name, or that and a variant.
   Result new_result(const std::string& test, const std::string& key) const;
-  /// Turns what `work` throws, and what fails in its destructors, into a skip or a finding. Returns
-  /// whether the device can take more work.
+  /// Turns exceptions from `work`, and failures in its destructors, into a skip or a finding.
+  /// Returns whether the device can run more work.
   bool guarded(Result& result, const std::function<void()>& work);
   /// Runs one test under guarded(), and reports its result.
   void run_test(const std::string& test, const std::string& key,
@@ -53,10 +53,11 @@ class DeviceSession final : public DeviceContext {
   std::string reproduce_with;
 
  private:
-  /// Adds what bears on the speed of memory and copies.
+  /// Adds the details that affect the speed of memory and copies.
   void describe_surroundings(Result& result) const;
-  /// Why a failed call says nothing against the device: others have taken or filled it.
-  std::optional<Unsupported> excuse_for(const CallFailure& failure) const;
+  /// The reason to skip instead of fail, if another process holds the device or has filled its
+  /// memory, or a resource limit stopped the compiler.
+  std::optional<Unsupported> skip_reason_for(const CallFailure& failure) const;
   void enter_stage(std::optional<std::string_view> name) override {
     channel_.stage(name.value_or(activity_));
   }
@@ -66,6 +67,9 @@ class DeviceSession final : public DeviceContext {
   bool broken_ = false;
   std::string activity_ = "start";
 };
+
+/// Marks a result as skipped, unless its test has already found an error.
+void mark_skipped(Result& result, const Unsupported& unsupported);
 
 /// The body of a job: runs `work` for each target of the request, in a thread and slot of its own.
 /// `before_open` sees the session before any driver is loaded.

@@ -13,8 +13,9 @@ bool is_compilation(const CallFailure& failure) {
 Finding failure_finding(const CallFailure& failure, const std::string& activity) {
   const bool compiler = is_compilation(failure);
   Finding finding{.id = compiler ? FindingId::compiler_broken : FindingId::context_failed,
-                  .summary = compiler ? "The driver's compiler rejects a valid kernel"
-                                      : "A context or queue could not be made, or became invalid",
+                  .summary = compiler
+                                 ? "The driver's compiler rejects a valid kernel"
+                                 : "A context or queue could not be created, or became invalid",
                   .evidence = {fmt::format("{}, in {}", failure.describe(), activity)},
                   .fix = "Look for the cause with:\ngpuinfo doctor"};
   if (std::ranges::count(error_names(failure.api), failure.code, &ErrorName::code) > 0)
@@ -29,12 +30,12 @@ Finding failure_finding(const CallFailure& failure, const std::string& activity)
 }
 
 Finding missing_device_finding(const std::string& evidence) {
-  return {
-      .id = FindingId::context_failed,
-      .summary = "The device was listed, but was gone when its test started",
-      .evidence = {evidence},
-      .fix =
-          "Its driver failed to load again, or lost it. Look for the cause with:\ngpuinfo doctor"};
+  return {.id = FindingId::context_failed,
+          .summary = "The device was listed, but was gone when its test started",
+          .evidence = {evidence},
+          .fix =
+              "The driver failed to load in the test's process, or has lost the device. Look for "
+              "the cause with:\ngpuinfo doctor"};
 }
 
 }  // namespace gpuinfo

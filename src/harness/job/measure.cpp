@@ -52,7 +52,8 @@ std::optional<double> confirm_timer(DeviceContext& session, const Trial& trial) 
   return std::nullopt;
 }
 
-/// The host's clock bounds an overlapped sample only from above. A confirmed one does from below.
+/// The host's clock gives only an upper bound for an overlapped sample. A confirmed sample gives
+/// the lower bound.
 bool in_line_with(double confirmed_seconds, const Sample& sample) {
   constexpr double kLaunchSeconds = 50e-6;
   return plausible(sample) && sample.device_seconds >= confirmed_seconds * 0.8 - kLaunchSeconds;

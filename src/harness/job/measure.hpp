@@ -17,14 +17,15 @@ struct Trial {
   std::function<void()> run;
   std::function<void()> verify = [] {};
   double budget_seconds = kUsualBudgetSeconds;
-  double* fastest_seconds = nullptr;  ///< Receives those of the fastest sample.
+  double* fastest_seconds = nullptr;  ///< Receives the time of the fastest sample.
 };
 
 /// Warms up, samples, and returns the median seconds. Adds the spread (the middle half of the
 /// samples, over the median), their count and the timer to `result`.
 double measure(DeviceContext& session, const Trial& trial, Result& result);
 
-/// One sample, for work that is too long to repeat: by the device's timer if the host's agrees.
+/// Takes one sample, for work that is too long to repeat. It uses the device's timer if the host's
+/// clock agrees.
 double measure_once(DeviceContext& session, const Trial& trial, Result& result);
 
 }  // namespace gpuinfo

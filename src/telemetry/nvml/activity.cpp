@@ -68,7 +68,7 @@ void ProcessMeter::take_samples(Gpu& gpu, const Sensors& sensors) {
   samples.resize(std::min(count, kMostSamples));
   bool any_works = false;
   for (const GpuProcess& process : sensors.processes.value.value().seen) {
-    // The work of all of MPS's clients is put down to its server.
+    // The driver attributes the work of all MPS clients to the MPS server.
     if (contains(process.command.value_or(""), "nvidia-cuda-mps")) return ratios_.clear();
     double& ratio = ratios_[process.pid];
     for (const ProcessSample& sample : samples) {
@@ -80,7 +80,7 @@ void ProcessMeter::take_samples(Gpu& gpu, const Sensors& sensors) {
   }
   for (const ProcessSample& sample : samples)
     latest_timestamp_ = std::max(latest_timestamp_, sample.timestamp);
-  // Somebody does the work, perhaps one of these under the pid of another namespace.
+  // The GPU is busy, perhaps with one of these processes under its pid in another namespace.
   if (!any_works && sensors.utilization_ratio.value > 0) ratios_.clear();
 }
 

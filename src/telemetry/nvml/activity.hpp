@@ -11,7 +11,7 @@ namespace gpuinfo::nvml {
 /// The performance counters (GPM) of Hopper and later. Its samples last as long as the worker.
 class ActivityMeter {
  public:
-  /// Since the reading before. `part` is the whole GPU again, or one of its MIG instances.
+  /// The activity since the previous reading. `part` is either `whole` or one of its MIG instances.
   std::optional<GpuActivity> read(Gpu& whole, Gpu& part);
   bool has_only_first_sample() const { return has_sample_ && attempts_ == 1; }
 
@@ -28,7 +28,7 @@ class ActivityMeter {
 /// The share of the time in which each process had a kernel running.
 class ProcessMeter {
  public:
-  /// Fills that in for the sensors' processes, where the driver tells it.
+  /// Fills in the utilisation of each process in `sensors`, if the driver reports it.
   void read(Gpu& gpu, Sensors& sensors);
 
  private:

@@ -205,6 +205,7 @@ constexpr unsigned kGpmQueryVersion = 1, kGpmSm = 2, kGpmTensor = 5, kGpmDram = 
   X(nvmlDeviceGetMaxPcieLinkGeneration, Handle, unsigned*) \
   X(nvmlDeviceGetMaxPcieLinkWidth, Handle, unsigned*) \
   X(nvmlDeviceGetPcieReplayCounter, Handle, unsigned*) \
+  X(nvmlDeviceGetC2cModeInfoV, Handle, unsigned*) \
   X(nvmlDeviceGetMigMode, Handle, unsigned*, unsigned*) \
   X(nvmlDeviceGetMaxMigDeviceCount, Handle, unsigned*) \
   X(nvmlDeviceGetMigDeviceHandleByIndex, Handle, unsigned, Handle*) \

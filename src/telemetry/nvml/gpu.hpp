@@ -7,7 +7,7 @@
 
 namespace gpuinfo::nvml {
 
-/// Queries on one GPU or MIG instance. Each names its stage, and gives nothing if it fails.
+/// Queries on one GPU or MIG instance. Each one reports its stage, and returns nothing if it fails.
 class Gpu {
  public:
   Gpu(const Driver& functions, Handle handle, StageSink stage)
@@ -45,7 +45,7 @@ class Gpu {
     return answered ? std::optional(values.at(which)) : std::nullopt;
   }
 
-  /// `used` leaves out what the driver reserves, where the driver can tell.
+  /// `used` excludes the memory that the driver reserves, if the driver reports that separately.
   std::optional<Memory> memory();
   std::optional<Counter> throttle_reasons();
   std::optional<unsigned> compute_processes();
@@ -60,11 +60,15 @@ class Gpu {
     return call(function, &value) ? std::optional(value) : std::nullopt;
   }
 
-  /// What the latest call gave, or why it gave nothing.
+  /// The scaled result of the latest call, or the reason that it has none.
   template <typename T, typename Raw>
   Reading<T> reading(std::optional<Raw> raw, double scale = 1) const {
-    return raw ? Reading<T>(static_cast<T>(static_cast<double>(*raw) * scale))
-               : Reading<T>(absence());
+    if (!raw) return absence();
+    // All bits set is NVML_VALUE_NOT_AVAILABLE. Converting it would give 0 on x86 and 2^64 - 1 on
+    // Arm.
+    const auto number = static_cast<double>(*raw);
+    if (number >= static_cast<double>(kNotAvailable)) return NoValue{};
+    return Reading<T>(static_cast<T>(number * scale));
   }
   /// Why the latest call gave nothing.
   NoValue absence() const { return CallFailure{Api::nvml, latest_call_, status}.absence(); }

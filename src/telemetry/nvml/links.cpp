@@ -8,7 +8,7 @@
 namespace gpuinfo::nvml {
 namespace {
 
-/// A count may leave out links that are off, so it is not the highest number.
+/// The link count may exclude links that are off, so link numbers can be higher than the count.
 unsigned links_to_ask(size_t count) { return count > 18 ? 36 : 18; }
 
 std::optional<FabricInfo> fabric_info(Gpu& gpu) {
@@ -25,25 +25,25 @@ std::optional<FabricInfo> fabric_info(Gpu& gpu) {
 void add_fabric_health(const FabricInfo& info, Fabric& fabric) {
   // Each of these is two bits, in which 1 is true and 2 is false.
   const auto is_set = [&info](int shift) { return (info.health_mask >> shift & 3) == 1; };
-  if (is_set(0)) fabric.limitations.emplace_back("its bandwidth is degraded");
-  if (is_set(2)) fabric.limitations.emplace_back("its routes are being recovered");
+  if (is_set(0)) fabric.limitations.emplace_back("the fabric's bandwidth is degraded");
+  if (is_set(2)) fabric.limitations.emplace_back("the fabric's routes are being recovered");
   if (is_set(4)) fabric.faults.emplace_back("a route is unhealthy");
-  if (is_set(6)) fabric.limitations.emplace_back("it is recovering from an access timeout");
-  constexpr std::array kMistakes = {"the system GUID is wrong",
-                                    "the chassis serial number is wrong",
-                                    "it is in no partition",
-                                    "it has too few NVLinks",
-                                    "its firmware does not suit the fabric",
-                                    "its location is invalid",
-                                    "the GPU is in an invalid state",
-                                    "the configuration is incorrect"};
-  if (const size_t mistake = info.health_mask >> 8 & 15; mistake > 1)
+  if (is_set(6)) fabric.limitations.emplace_back("the GPU is recovering from an access timeout");
+  constexpr std::array kMisconfigurations = {"the system GUID is wrong",
+                                             "the chassis serial number is wrong",
+                                             "the GPU is in no fabric partition",
+                                             "the GPU has too few NVLinks",
+                                             "the GPU's firmware is incompatible with the fabric",
+                                             "the GPU's location is invalid",
+                                             "the GPU is in an invalid state",
+                                             "the configuration is incorrect"};
+  if (const size_t misconfiguration = info.health_mask >> 8 & 15; misconfiguration > 1)
     fabric.misconfigurations.emplace_back(
-        kMistakes.at(std::min(mistake - 2, kMistakes.size() - 1)));
+        kMisconfigurations.at(std::min(misconfiguration - 2, kMisconfigurations.size() - 1)));
   if (info.health_summary == 2 && fabric.faults.empty() && fabric.misconfigurations.empty())
-    fabric.faults.emplace_back("the driver calls it unhealthy");
+    fabric.faults.emplace_back("the driver reports the fabric as unhealthy");
   if (info.health_summary == 3 && fabric.limitations.empty())
-    fabric.limitations.emplace_back("its capacity is limited");
+    fabric.limitations.emplace_back("the fabric's capacity is limited");
 }
 
 /// Four bits of mantissa above eight of negative exponent. No error at all reads 15e-255.
@@ -58,14 +58,15 @@ double bit_error_ratio(double raw) {
 Reading<Fabric> read_fabric(Gpu& gpu) {
   const auto info = fabric_info(gpu);
   if (!info) return gpu.absence();
-  if (info->state == 0) return NoValue{Absence::unsupported, "it is on no NVSwitch fabric"};
+  if (info->state == 0)
+    return NoValue{Absence::unsupported, "the GPU is not on an NVSwitch fabric"};
   Fabric fabric{static_cast<Fabric::State>(std::min<int>(info->state, 3) - 1)};
   if (fabric.state != Fabric::State::completed) return fabric;
-  // A GPU that was handed to a virtual machine alone completes with "not supported".
+  // A single GPU that is passed through to a virtual machine completes with "not supported".
   if (info->status == kNotSupported)
-    return NoValue{Absence::unsupported, "it is on no NVSwitch fabric"};
+    return NoValue{Absence::unsupported, "the GPU is not on an NVSwitch fabric"};
   if (info->status != 0)
-    fabric.faults.push_back("its registration ended with " +
+    fabric.faults.push_back("the GPU's fabric registration ended with " +
                             describe_error(Api::nvml, info->status));
   add_fabric_health(*info, fabric);
   return fabric;
@@ -145,8 +146,9 @@ Reading<NvlinkErrors> read_nvlink_errors(Gpu& gpu, const Reading<Nvlinks>& links
     add(errors.crc_errors, fields::NVLINK_CRC_DATA_ERROR_COUNT_TOTAL, 1);
   }
   if (fault) return *fault;
-  if (!errors.replays && !errors.failed_recoveries) return gpu.absence();
-  return errors;
+  if (errors.replays || errors.failed_recoveries || errors.recoveries || errors.crc_errors)
+    return errors;
+  return gpu.absence();
 }
 
 }  // namespace gpuinfo::nvml

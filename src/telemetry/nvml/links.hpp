@@ -6,7 +6,7 @@ namespace gpuinfo::nvml {
 
 Reading<Fabric> read_fabric(Gpu& gpu);
 Reading<Nvlinks> read_nvlinks(Gpu& gpu);
-/// Adds where the links that are up lead, and how fast they are, as far as the driver tells.
+/// Adds the remote end and the speed of each link that is up, if the driver reports them.
 void read_nvlink_ends(Gpu& gpu, Nvlinks& links);
 Reading<NvlinkErrors> read_nvlink_errors(Gpu& gpu, const Reading<Nvlinks>& links);
 

@@ -75,10 +75,11 @@ std::vector<ListedGpu> list_gpu(const Driver& driver, const ApiDevice& blank, De
   const auto add = [&](ApiDevice seen, Handle handle) {
     Gpu gpu(driver, handle, stage);
     identify(gpu, seen);
-    // A reading that is never made keeps no detail, and the parent fills in how the worker ended.
+    // If the worker dies before a reading, its detail stays empty, and the parent fills in how the
+    // worker ended.
     if (!seen.instance && detail == Detail::health)
       seen.sensors = Sensors::without_values({Absence::timed_out});
-    seen.sensors.pcie_path = {};        // That is the bus's to tell.
+    seen.sensors.pcie_path = {};        // This comes from sysfs.
     seen.sensors.deferred_errors = {};  // Only AMD counts these.
     on_named(seen);
     return reached.emplace_back(ListedGpu{seen, gpu});
@@ -89,7 +90,7 @@ std::vector<ListedGpu> list_gpu(const Driver& driver, const ApiDevice& blank, De
     ApiDevice lost = blank;
     lost.failure = driver.nvmlDeviceGetHandleByIndex_v2.failure(status);
     lost.sensors.lost = true;
-    // Without permission, a container or a scheduler hides it on purpose.
+    // "No permission" means that a container or a scheduler hides the GPU on purpose.
     if (status != kNoPermission) on_named(lost);
     return reached;
   }
@@ -122,7 +123,8 @@ void gpuinfo::probe_nvml(std::optional<int> only_gpu, Detail detail, ProbeSink& 
     blank.ordinal = only_gpu.value_or(slot);
     std::vector<ListedGpu> reached = list_gpu(
         driver, blank, detail, stage, [&sink](const ApiDevice& seen) { sink.device(seen); });
-    // A sensor may crash the driver or hang under its lock, so the others get a moment to be named.
+    // Reading a sensor may crash the driver or hang while it holds its lock, so first wait briefly
+    // until the other GPUs have been identified.
     --unnamed;
     for (const auto end = after(0.5); unnamed > 0 && Clock::now() < end;)
       std::this_thread::sleep_for(std::chrono::milliseconds(1));

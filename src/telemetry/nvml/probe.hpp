@@ -18,8 +18,8 @@ struct ListedGpu {
   Gpu gpu;
 };
 
-/// Names the GPU at `blank.ordinal`, and then its MIG instances. `on_named` also hears of a GPU
-/// that cannot be reached.
+/// Identifies the GPU at `blank.ordinal`, and then its MIG instances. `on_named` is also called for
+/// a GPU that NVML cannot open.
 std::vector<ListedGpu> list_gpu(const Driver& driver, const ApiDevice& blank, Detail detail,
                                 const StageSink& stage,
                                 const std::function<void(const ApiDevice&)>& on_named);

@@ -24,7 +24,7 @@ bool add_listed(Gpu& gpu, const ListFunction<Info>& function, GpuProcess::Kind k
   entries.resize(std::min<size_t>(count, entries.size()));
   for (const Info& entry : entries) {
     const auto pid = static_cast<int>(entry.pid);
-    // One that does both is in both lists, each time with all of its memory.
+    // A process that both computes and draws is in both lists, each time with all of its memory.
     if (kind == GpuProcess::Kind::graphics && pid != 0 &&
         std::ranges::count(processes, pid, &GpuProcess::pid) > 0)
       continue;

@@ -5,7 +5,7 @@
 
 namespace gpuinfo::nvml {
 
-/// Who computes or draws on a GPU or a MIG instance, and how many of them compute.
+/// Reads the compute and graphics processes of a GPU or MIG instance, and counts the compute ones.
 void read_processes(Gpu& gpu, ProcessTable& table, Sensors& sensors);
 
 }  // namespace gpuinfo::nvml

@@ -22,7 +22,7 @@ constexpr Constant kRecoveryActions[] = {
     {0, "NVML_GPU_RECOVERY_ACTION_NONE", "none"},
     {1, "NVML_GPU_RECOVERY_ACTION_GPU_RESET", "reset the GPU"},
     {2, "NVML_GPU_RECOVERY_ACTION_NODE_REBOOT", "reboot"},
-    {3, "NVML_GPU_RECOVERY_ACTION_DRAIN_P2P", "end the traffic between GPUs"},
+    {3, "NVML_GPU_RECOVERY_ACTION_DRAIN_P2P", "stop the traffic between GPUs"},
     {4, "NVML_GPU_RECOVERY_ACTION_DRAIN_AND_RESET", "end the jobs, then reset the GPU"},
     {5, "NVML_GPU_RECOVERY_ACTION_RECOVER_IMEX_DOMAIN", "recover the IMEX domain"}};
 
@@ -142,9 +142,9 @@ class PropertyWriter {
     add("CurrentClocksEventReasons", "Throttle reasons", gpu_.throttle_reasons(),
         [](Counter bits) { return flags_answer(bits, kThrottleReasons); });
     field(fields::CLOCKS_EVENT_REASON_SW_POWER_CAP, "Time at the power cap", Unit::duration);
-    field(fields::CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN, "Time slowed for heat by the driver",
+    field(fields::CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN, "Thermal slowdown time, driver",
           Unit::duration);
-    field(fields::CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN, "Time slowed for heat by the hardware",
+    field(fields::CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN, "Thermal slowdown time, hardware",
           Unit::duration);
     field(fields::CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN, "Time under the power brake",
           Unit::duration);
@@ -187,8 +187,9 @@ class PropertyWriter {
            errors(kCorrected, kVolatile));
     number("TotalEccErrors.uncorrected.volatile", "Uncorrected since driver load",
            errors(kUncorrected, kVolatile));
-    number("TotalEccErrors.corrected.aggregate", "Corrected, ever", errors(kCorrected, kAggregate));
-    number("TotalEccErrors.uncorrected.aggregate", "Uncorrected, ever",
+    number("TotalEccErrors.corrected.aggregate", "Corrected, lifetime",
+           errors(kCorrected, kAggregate));
+    number("TotalEccErrors.uncorrected.aggregate", "Uncorrected, lifetime",
            errors(kUncorrected, kAggregate));
     std::array<unsigned, 4> rows{};
     const bool remaps =
@@ -201,11 +202,11 @@ class PropertyWriter {
     number("RemappedRows.pending", "Row remap pending", remapped(2), Unit::boolean);
     number("RemappedRows.failed", "Row remap failed", remapped(3), Unit::boolean);
     const auto sram = gpu_.versioned(nv_.nvmlDeviceGetSramEccErrorStatus);
-    number("SramEccErrorStatus.aggregateCor", "SRAM corrected, ever",
+    number("SramEccErrorStatus.aggregateCor", "SRAM corrected, lifetime",
            member_of(sram, &SramStatus::aggregate_corrected));
-    number("SramEccErrorStatus.aggregateUncParity", "SRAM parity errors, ever",
+    number("SramEccErrorStatus.aggregateUncParity", "SRAM parity errors, lifetime",
            member_of(sram, &SramStatus::aggregate_parity));
-    number("SramEccErrorStatus.aggregateUncSecDed", "SRAM double-bit errors, ever",
+    number("SramEccErrorStatus.aggregateUncSecDed", "SRAM double-bit errors, lifetime",
            member_of(sram, &SramStatus::aggregate_sec_ded));
     number("SramEccErrorStatus.bThresholdExceeded", "SRAM errors past their limit",
            member_of(sram, &SramStatus::threshold_exceeded), Unit::boolean);
@@ -224,7 +225,7 @@ class PropertyWriter {
            member_of(repair, &RepairStatus::channel_pending), Unit::boolean);
     number("RepairStatus.bTpcRepairPending", "Compute unit repair pending",
            member_of(repair, &RepairStatus::tpc_pending), Unit::boolean);
-    number("UnrepairableMemoryFlag", "Memory beyond repair",
+    number("UnrepairableMemoryFlag", "Unrepairable memory",
            gpu_.get(nv_.nvmlDeviceGetUnrepairableMemoryFlag_v1), Unit::boolean);
     add("nvmlDeviceValidateInforom", "InfoROM", read_inforom_corrupt(gpu_).value,
         [](bool corrupt) { return text_answer(corrupt ? "corrupt" : "valid"); });
@@ -237,7 +238,7 @@ class PropertyWriter {
     number("MaxPcieLinkGeneration", "PCIe generation, highest",
            gpu_.get(nv_.nvmlDeviceGetMaxPcieLinkGeneration));
     number("CurrPcieLinkWidth", "PCIe lanes", gpu_.get(nv_.nvmlDeviceGetCurrPcieLinkWidth));
-    number("MaxPcieLinkWidth", "PCIe lanes, most", gpu_.get(nv_.nvmlDeviceGetMaxPcieLinkWidth));
+    number("MaxPcieLinkWidth", "PCIe lanes, maximum", gpu_.get(nv_.nvmlDeviceGetMaxPcieLinkWidth));
     number("PcieReplayCounter", "PCIe replays", gpu_.get(nv_.nvmlDeviceGetPcieReplayCounter));
     field(fields::PCIE_REPLAY_ROLLOVER_COUNTER, "PCIe replay rollovers");
     field(fields::PCIE_COUNT_CORRECTABLE_ERRORS, "PCIe errors, corrected");
@@ -274,7 +275,7 @@ class PropertyWriter {
            Unit::boolean);
     number("MigMode.pending", "MIG enabled after a reset",
            gpu_.one_of<2>(nv_.nvmlDeviceGetMigMode, 1), Unit::boolean);
-    number("MaxMigDeviceCount", "MIG instances, most",
+    number("MaxMigDeviceCount", "MIG instances, maximum",
            gpu_.get(nv_.nvmlDeviceGetMaxMigDeviceCount));
   }
 

@@ -6,7 +6,8 @@
 
 namespace gpuinfo::nvml {
 
-/// Names are NVML's functions; one that gives several values has the value's name after a dot.
+/// Properties are named after NVML's functions. If a function returns several values, the value's
+/// name follows a dot.
 void for_each_property(Gpu& gpu, const std::function<void(const Property&)>& receive);
 
 }  // namespace gpuinfo::nvml

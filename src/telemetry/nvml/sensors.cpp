@@ -51,7 +51,8 @@ void read_thermal_limits(Gpu& gpu, Sensors& sensors) {
   const Driver& nv = gpu.driver;
   sensors.temperature_limit_celsius =
       gpu.reading<double>(gpu.get(nv.nvmlDeviceGetTemperatureThreshold, kSlowdownThreshold));
-  // From Ada on, limits are margins: the hardware slows down when this one has fallen to that.
+  // From Ada on, limits are margins: the hardware slows down when the current margin falls to the
+  // slowdown margin.
   const auto margin = gpu.versioned(nv.nvmlDeviceGetMarginTemperature);
   const auto slowdown = margin ? gpu.field(fields::TEMPERATURE_SLOWDOWN_TLIMIT) : std::nullopt;
   sensors.thermal_margin_celsius =
@@ -68,10 +69,16 @@ void read_thermal_limits(Gpu& gpu, Sensors& sensors) {
 
 void read_state(Gpu& gpu, Sensors& sensors) {
   const Driver& nv = gpu.driver;
-  sensors.link =
-      read_link(gpu, nv.nvmlDeviceGetCurrPcieLinkGeneration, nv.nvmlDeviceGetCurrPcieLinkWidth);
-  sensors.best_link =
-      read_link(gpu, nv.nvmlDeviceGetMaxPcieLinkGeneration, nv.nvmlDeviceGetMaxPcieLinkWidth);
+  if (gpu.get(nv.nvmlDeviceGetC2cModeInfoV) > 0U) {
+    // On Grace superchips the PCIe link carries no copies, so its speed and width mean nothing.
+    sensors.link = sensors.best_link =
+        NoValue{Absence::unsupported, "the GPU is connected to the CPU by NVLink-C2C"};
+  } else {
+    sensors.link =
+        read_link(gpu, nv.nvmlDeviceGetCurrPcieLinkGeneration, nv.nvmlDeviceGetCurrPcieLinkWidth);
+    sensors.best_link =
+        read_link(gpu, nv.nvmlDeviceGetMaxPcieLinkGeneration, nv.nvmlDeviceGetMaxPcieLinkWidth);
+  }
   sensors.drives_display = gpu.reading<bool>(gpu.get(nv.nvmlDeviceGetDisplayActive));
 }
 
@@ -100,8 +107,7 @@ void read_counters(Gpu& gpu, Sensors& sensors) {
   sensors.fabric = read_fabric(gpu);
   // MIG switches NVLink off, and some drivers then call every link down.
   const bool mig = gpu.one_of<2>(nv.nvmlDeviceGetMigMode, 0) > 0U;
-  sensors.nvlinks =
-      mig ? NoValue{Absence::unsupported, "MIG switches NVLink off"} : read_nvlinks(gpu);
+  sensors.nvlinks = mig ? NoValue{Absence::unsupported, "MIG disables NVLink"} : read_nvlinks(gpu);
   sensors.nvlink_errors = read_nvlink_errors(gpu, sensors.nvlinks);
 }
 
@@ -151,14 +157,15 @@ void read_sensors(Gpu& gpu, Sensors& sensors, Depth depth,
     sensors.lost_until_reset = gpu.lost && gpu.lost->code == kResetRequired;
     on_reading();
   };
-  // What can fail a GPU comes first.
+  // The readings that can fail a GPU come first.
   if (depth >= Depth::watching) read_memory_faults(gpu, sensors, report);
   sensors.throttle_reasons = gpu.reading<uint64_t>(gpu.throttle_reasons());
   if (depth >= Depth::watching) {
     sensors.compute_mode = gpu.reading<int>(gpu.get(nv.nvmlDeviceGetComputeMode));
     report();
   }
-  // This holds up every process that uses the driver, which costs least while they are starting.
+  // This call blocks every process that uses the driver, which costs least while the workers are
+  // starting.
   if (depth == Depth::everything) sensors.inforom_corrupt = read_inforom_corrupt(gpu);
   sensors.temperature_celsius =
       gpu.reading<double>(gpu.get(nv.nvmlDeviceGetTemperature, kCoreSensor));

@@ -9,10 +9,10 @@ namespace gpuinfo::nvml {
 void read_sensors(
     Gpu& gpu, Sensors& sensors, Depth depth, const std::function<void()>& on_reading = [] {});
 
-/// This and its processes are all that a MIG instance has of its own. Its health is its GPU's.
+/// A MIG instance has only its own memory use and processes. Its health is that of its parent GPU.
 void read_memory_use(Gpu& gpu, Sensors& sensors);
 
-/// Takes the driver some 70 ms.
+/// This takes about 70 ms.
 Reading<bool> read_inforom_corrupt(Gpu& gpu);
 
 }  // namespace gpuinfo::nvml

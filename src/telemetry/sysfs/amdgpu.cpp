@@ -17,7 +17,7 @@ Reading<uint64_t> read_count(const std::string& path) {
                       : Reading<uint64_t>(number.absence);
 }
 
-/// From the word of `gpu_metrics` whose bits mean the same on every chip.
+/// Reads indep_throttle_status from `gpu_metrics`. Its bits mean the same on every chip.
 Reading<uint64_t> read_throttle_bits(const std::string& device) {
   const Reading<std::string> table = read_attribute(device + "/gpu_metrics");
   if (!table.value) return table.absence;
@@ -28,13 +28,13 @@ Reading<uint64_t> read_throttle_bits(const std::string& device) {
   const size_t offset = format == 1 && content == 3                   ? 112
                         : format == 2 && content >= 2 && content <= 4 ? 120
                                                                       : 0;
-  uint64_t bits = UINT64_MAX;  // Which is also how the firmware says that it has no such value.
+  uint64_t bits = UINT64_MAX;  // The firmware also uses this for "not available".
   if (offset != 0 && bytes.size() >= offset + sizeof bits)
     std::memcpy(&bits, &bytes[offset], sizeof bits);
   if (bits != UINT64_MAX) return bits;
-  return NoValue{
-      Absence::unsupported,
-      fmt::format("gpuinfo cannot tell throttling from gpu_metrics {}.{}", format, content)};
+  return NoValue{Absence::unsupported,
+                 fmt::format("gpuinfo cannot read throttling from gpu_metrics version {}.{}",
+                             format, content)};
 }
 
 Reading<uint64_t> read_amd_throttling(const std::string& device, const Sensors& sensors) {
@@ -67,15 +67,15 @@ void read_ras_counts(const std::string& device, Sensors& sensors) {
       if (counts.contains("de")) deferred = deferred.value_or(0) + counts["de"];
     } else if (text.value) {
       problem = {Absence::failed,
-                 "ras/" + file + " says: " + driver_text(text.value->substr(0, 80))};
+                 "ras/" + file + " contains: " + driver_text(text.value->substr(0, 80))};
     } else if (text.absence.why > problem.why) {
       problem = text.absence;
     } else if (file.starts_with("umc") && problem.why == Absence::unsupported) {
-      // The driver refuses a query that failed as it does one of a block that it cannot ask.
+      // The driver returns the same error for a failed query as for a block that cannot be queried.
       problem = {Absence::not_permitted, "the driver refuses to read ras/" + file};
     }
   }
-  // One block's errors count, whatever the others say.
+  // Errors in one block count, even if other blocks could not be read.
   const bool known = uncorrected > 0U || (uncorrected && problem.why == Absence::unsupported);
   sensors.uncorrected_errors = known ? Reading(*uncorrected) : Reading<uint64_t>(problem);
   sensors.corrected_errors = known ? Reading(*corrected) : Reading<uint64_t>(problem);
@@ -116,7 +116,8 @@ void read_amdgpu(const std::string& device, Depth depth, SysfsGpu& gpu) {
   sensors.retired_pages = read_bad_pages(device);
   sensors.pcie_replays = read_count(device + "/pcie_replay_count");
   if (depth < Depth::everything) return;
-  // Newer kernels give every PCIe device a file of this name, with another number than the card's.
+  // Newer kernels give every PCIe device a file of this name, but that is not the card's serial
+  // number.
   if (read_system_number(device + "/vendor") == 0x1002)
     gpu.serial = read_label(device + "/serial_number");
   sensors.settings.performance_level = read_label(device + "/power_dpm_force_performance_level");

@@ -8,7 +8,7 @@ namespace gpuinfo::sysfs {
 
 Reading<std::string> read_attribute(const std::string& path) {
   if (const auto bytes = read_file(system_path(path), kMiB)) return *bytes;
-  // Drivers refuse a sensor that the chip lacks with many codes.
+  // Drivers use many different error codes for a sensor that the chip lacks.
   const int error = errno;
   const Absence why = error == EIO                           ? Absence::failed
                       : error == ETIME || error == ETIMEDOUT ? Absence::timed_out

@@ -1,4 +1,4 @@
-// Reading a driver's files, and telling one that the GPU lacks from one that fails.
+// Reads a driver's sysfs files, and distinguishes an unsupported attribute from one that fails.
 #pragma once
 
 #include "snapshot/reading.hpp"
@@ -9,7 +9,7 @@ namespace gpuinfo::sysfs {
 Reading<std::string> read_attribute(const std::string& path);
 Reading<double> read_number(const std::string& path, double scale = 1);
 
-/// Keeps the first value, or else the gravest reason for having none.
+/// Keeps the first value or, if there is none, the most serious reason for that.
 template <typename T>
 void keep_first(Reading<T>& kept, const Reading<T>& next) {
   if (!kept.value && (next.value || next.absence.why > kept.absence.why)) kept = next;

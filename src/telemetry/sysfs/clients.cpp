@@ -22,16 +22,16 @@ struct DrmFiles {
   bool complete = false;
 };
 
-/// These hold a desktop's file on its behalf, and would be taken for its owner.
-bool only_keeps_files(const std::string& pid) {
+/// systemd holds a desktop's DRM file on its behalf, and would be mistaken for its owner.
+bool holds_files_for_others(const std::string& pid) {
   const auto program = read_system_text("/proc/" + pid + "/comm");
   return program == "systemd" || program == "systemd-logind";
 }
 
 DrmFiles scan_drm_files() {
-  // A /proc that hides other users' processes hides the first one too.
+  // A /proc that hides other users' processes also hides pid 1.
   DrmFiles found{.complete = in_host_pid_namespace() && path_exists(system_path("/proc/1"))};
-  // By number, so that a file which children have inherited is put down to their parent.
+  // In numerical order, so that a file which children have inherited is attributed to their parent.
   Strings names = list_folder(system_path("/proc"));
   std::ranges::stable_sort(names, {}, &std::string::size);
   for (const std::string& name : names) {
@@ -43,7 +43,7 @@ DrmFiles scan_drm_files() {
       continue;
     }
     for (const auto& [fd, path] : *files) {
-      if (!path.starts_with("/dev/dri/") || is_sibling_worker(*pid) || only_keeps_files(name))
+      if (!path.starts_with("/dev/dri/") || is_sibling_worker(*pid) || holds_files_for_others(name))
         continue;
       const std::string device = system_path("/sys/class/drm/" + base_name(path) + "/device");
       found.files.push_back({*pid, fd, parse_pci_address(base_name(real_path(device)))});
@@ -82,7 +82,7 @@ bool Clients::add_drm_clients(Uses& uses) {
   const auto earlier = std::exchange(clients_, {});
   const auto before = std::exchange(read_at_, Clock::now());
   for (const auto& [pid, fd, pci_address] : drm.files) {
-    // Another GPU's file could hang with that GPU.
+    // Reading the fdinfo of another GPU could hang if that GPU is hung.
     if (pci_address.value_or(address_) != address_) continue;
     const auto text =
         read_system_text("/proc/" + std::to_string(pid) + "/fdinfo/" + std::to_string(fd));
@@ -161,7 +161,8 @@ void Clients::read(Sensors& sensors) {
     if (use.through_kfd || use.on_compute_engine || has_compute_runtime(pid, runtimes))
       process.kind = GpuProcess::Kind::compute;
     for (const auto& [name, ratio] : use.engine_ratios) engine_totals[name] += ratio;
-    // KFD's queues have no engine time, so their owner is known to rest only while the GPU does.
+    // KFD queues report no engine time, so their owner is known to be idle only while the GPU is
+    // idle.
     const bool may_own_queues =
         use.through_kfd || (owners_unknown && process.kind == GpuProcess::Kind::compute);
     if (may_own_queues ? sensors.utilization_ratio.value == 0 : !use.engine_ratios.empty())
@@ -170,7 +171,7 @@ void Clients::read(Sensors& sensors) {
   }
   runtimes_ = runtimes;
   table_.identify(list.seen);
-  // Intel has no figure for the whole GPU, so there it is that of the processes in sight.
+  // Intel reports no utilisation for the whole GPU, so it is summed from the visible processes.
   if (!sensors.utilization_ratio.value && !sensors.utilization_ratio.is_fault() &&
       (!engine_totals.empty() || (list.complete && list.seen.empty())))
     sensors.utilization_ratio = busiest(engine_totals);

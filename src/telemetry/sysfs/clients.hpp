@@ -8,13 +8,13 @@
 
 namespace gpuinfo::sysfs {
 
-/// Who is on an AMD or Intel GPU, from DRM's fdinfo and from KFD. From the second reading on, also
-/// how much each of them works.
+/// Finds the processes on an AMD or Intel GPU, from DRM's fdinfo and from KFD. From the second
+/// reading on, it also gives the utilisation of each.
 class Clients {
  public:
   Clients(std::string pci_address, bool whole_commands);
 
-  /// After the GPU's own load has been read, which it stands in for where the driver has none.
+  /// Call this after reading the GPU's utilisation. If the driver reports none, this fills it in.
   void read(Sensors& sensors);
 
  private:
@@ -28,13 +28,13 @@ class Clients {
   /// Returns whether every process could be looked at.
   bool add_drm_clients(Uses& uses);
   void add_kfd_processes(Uses& uses) const;
-  /// Whether it computes, though its driver does not say so.
+  /// Whether the process has loaded a compute runtime, for drivers that do not report compute use.
   bool has_compute_runtime(int pid, std::map<int, bool>& known) const;
 
   std::string address_;
   std::set<std::string> kfd_ids_;
   ProcessTable table_;
-  // Of the reading before.
+  // From the previous reading.
   std::map<uint64_t, DrmClient> clients_;
   std::map<int, bool> runtimes_;
   std::optional<Clock::time_point> read_at_;

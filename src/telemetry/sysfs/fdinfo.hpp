@@ -6,17 +6,17 @@
 
 namespace gpuinfo::sysfs {
 
-/// What a DRM driver tells of one open file, in /proc/PID/fdinfo.
+/// What a DRM driver reports about one open file, in /proc/PID/fdinfo.
 struct DrmClient {
   struct Engine {
     double busy = 0;                ///< Nanoseconds, or else cycles.
-    std::optional<double> elapsed;  ///< In cycles, where `busy` is.
+    std::optional<double> elapsed;  ///< Set only if `busy` is in cycles.
     double capacity = 1;            ///< How many units share the count.
   };
 
   std::optional<uint64_t> id;  ///< Equal for descriptors that share the file.
   std::optional<std::string> pci_address;
-  std::optional<uint64_t> memory_bytes;  ///< On the card, or for a GPU without any, of the host.
+  std::optional<uint64_t> memory_bytes;  ///< VRAM, or host memory for a GPU without VRAM.
   std::map<std::string, Engine> engines;
 };
 

@@ -36,7 +36,7 @@ void read_temperatures(const std::string& chip, Sensors& sensors) {
   }
 }
 
-/// Intel counts for the card and for the package, and a counter that a card lacks reads 0.
+/// Intel has counters for the card and for the package. A counter that a card lacks reads 0.
 Reading<double> first_above_zero(const std::string& chip, const Strings& files, double scale) {
   Reading<double> kept;
   for (const std::string& file : files) {

@@ -8,6 +8,15 @@
 namespace gpuinfo::sysfs {
 namespace {
 
+/// Whether this is the GPU of a GH200, GB200, GB300 or GB10, whose copies use NVLink-C2C and not
+/// PCIe. The ids are those of the kernel's nvgrace-gpu driver.
+bool is_grace_gpu(const std::string& address) {
+  constexpr std::array<int64_t, 6> kDeviceIds = {0x2342, 0x2345, 0x2348, 0x2941, 0x31c2, 0x2e12};
+  const std::string folder = pci_folder(address);
+  return read_system_number(folder + "/vendor") == 0x10de &&
+         std::ranges::count(kDeviceIds, read_system_number(folder + "/device").value_or(0)) > 0;
+}
+
 /// The path alternates between the lower and the upper end of a link. The two ports of a switch
 /// have no link between them.
 void read_links(const Strings& hops, PciePath& path) {
@@ -15,13 +24,14 @@ void read_links(const Strings& hops, PciePath& path) {
   for (size_t lower = 0; lower < hops.size(); lower += 2) {
     const auto best = read_link_end(hops[lower], "max"),
                now = read_link_end(hops[lower], "current");
-    // The link inside an Arc card says 1.0 x1, whatever it carries.
+    // The link inside an Arc card always reports PCIe 1.0 x1, whatever its real speed.
     if (!best || (intel && lower == 0 && !best->exceeds({1, 1}))) continue;
     if (!path.card) path.card = best;
     PathLink& link = path.links.emplace_back(PathLink{"", now.value_or(PcieLink{}), *best});
     const auto port =
         lower + 1 < hops.size() ? read_link_end(hops[lower + 1], "max") : std::nullopt;
-    // A hypervisor's bridges claim any speed, which shows when the GPU is faster than they allow.
+    // A hypervisor's bridges report arbitrary speeds. A link that is faster than its port shows
+    // that.
     if (!port || link.now.exceeds(*port)) return;
     link.port = hops[lower + 1];
     link.best = best->limited_by(*port);
@@ -44,6 +54,7 @@ void add_aer_counts(const std::string& address, PciePath& path) {
 }  // namespace
 
 std::optional<PcieLink> read_link_end(const std::string& address, const std::string& which) {
+  if (is_grace_gpu(address)) return std::nullopt;
   const std::string stem = pci_folder(address) + "/" + which;
   const std::string speed = read_system_text(stem + "_link_speed").value_or("");
   std::string_view rest = speed;

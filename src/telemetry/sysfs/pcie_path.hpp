@@ -5,7 +5,8 @@
 
 namespace gpuinfo::sysfs {
 
-/// One end of a link, as it is ("current") or at its best ("max").
+/// One end of a link, as it is ("current") or at its best ("max"). Empty if the kernel does not
+/// report it, or if the link carries no copies.
 std::optional<PcieLink> read_link_end(const std::string& address, const std::string& which);
 
 /// Asking for a link's state wakes a sleeping GPU, so without `links` only the errors are read.

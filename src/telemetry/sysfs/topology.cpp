@@ -94,7 +94,19 @@ std::vector<NumaNode> read_numa_nodes() {
 
 bool is_virtual_machine() {
   const std::string first_cpu = read_file(system_path("/proc/cpuinfo"), 8 * kKiB).value_or("");
-  return std::ranges::count(split(first_cpu, " \n"), "hypervisor") > 0;
+  const Strings words = split(first_cpu, " \t\n");
+  if (std::ranges::count(words, "hypervisor") > 0) return true;
+  if (std::ranges::count(words, "flags") > 0) return false;
+  // Only x86 has that flag. On Arm, the firmware's description of the machine has to show it.
+  const std::string vendor = read_system_text("/sys/class/dmi/id/sys_vendor").value_or(""),
+                    product = read_system_text("/sys/class/dmi/id/product_name").value_or("");
+  if (vendor == "Amazon EC2") return !contains(product, "metal");
+  constexpr std::array kHypervisors = {
+      "QEMU", "KVM", "VMware", "OpenStack", "Virtual Machine", "Google Compute Engine"};
+  return path_exists(system_path("/sys/firmware/devicetree/base/hypervisor")) ||
+         std::ranges::any_of(kHypervisors, [name = vendor + " " + product](const char* one) {
+           return contains(name, one);
+         });
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 
 namespace gpuinfo::sysfs {
 
-/// After hwmon, whose temperatures it needs.
+/// Call this after reading hwmon, because it needs the temperatures.
 void read_amdgpu(const std::string& device, Depth depth, SysfsGpu& gpu);
 /// For both i915 and xe.
 void read_intel(const std::string& device, Sensors& sensors);

@@ -11,11 +11,11 @@ namespace {
 
 /// A power of two, up to `wanted`, of which `copies` fit.
 uint64_t fitting_size(DeviceSession& session, uint64_t wanted, int copies, bool also_on_host) {
-  const Capabilities& claims = session.capabilities();
-  uint64_t room = std::min(session.usable_bytes() / (copies + 1), claims.largest_buffer_bytes);
+  const Capabilities& caps = session.capabilities();
+  uint64_t room = std::min(session.usable_bytes() / (copies + 1), caps.largest_buffer_bytes);
   if (also_on_host) room = std::min(room, session.usable_host_bytes() / (copies + 1));
   if (room < kMiB) throw no_room();
-  return std::bit_floor(std::min(room, claims.is_cpu ? wanted / 16 : wanted));
+  return std::bit_floor(std::min(room, caps.is_cpu ? wanted / 16 : wanted));
 }
 
 /// Host memory of either kind.
@@ -79,7 +79,7 @@ void measure_transfer(DeviceSession& session, bool up, bool down, bool pinned, b
                     .budget_seconds = brief ? kBriefBudgetSeconds : kUsualBudgetSeconds};
   result.parameters["host_memory"] = pinned ? "pinned" : "pageable";
   record_rate(result, size, up && down ? 2 : 1, measure(session, trial, result));
-  // A copy of pageable memory holds the host up, so that the other could not be kept going.
+  // A copy of pageable memory blocks the host, so the opposite copy could not be kept running.
   if (!pinned || up != down) return;
 
   const auto own_rate = [&](Queue& queue, const std::function<void()>& copy, Queue& other_queue,

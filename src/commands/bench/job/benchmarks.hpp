@@ -15,19 +15,19 @@ void bench_bandwidth(DeviceSession& session);
 void bench_compute(DeviceSession& session);
 void bench_latency(DeviceSession& session);
 
-// The few results by which a sweep's speed is judged, from fewer and shorter samples.
+// The results that a sweep's speed is judged by. They use fewer and shorter samples.
 void time_copies_briefly(DeviceSession& session);
 void time_reads_briefly(DeviceSession& session);
 void time_arithmetic_briefly(DeviceSession& session);
 
 /// What a benchmark needs for a volume: copies of it on the device and on the host.
-struct Footing {
+struct VolumeNeeds {
   int device_copies, host_copies;
   bool in_one_buffer;
 };
 
 /// The volume of the options, shrunk with a note if that is allowed. Throws Unsupported.
-Volume fit_volume(DeviceSession& session, const BenchOptions& options, Footing footing,
+Volume fit_volume(DeviceSession& session, const BenchOptions& options, VolumeNeeds needs,
                   const std::string& benchmark);
 Json volume_parameters(const Volume& volume, const BenchOptions& options);
 void add_median_rates(const Volume& volume, double seconds, Result& result);

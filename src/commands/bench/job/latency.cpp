@@ -90,16 +90,16 @@ void bench_latency(DeviceSession& session) {
   add("launch_and_wait", launch_seconds, true);
   add("compile_cold", compile_seconds, false);
   add("compile_cached", compile_seconds, true);
-  const double hasty = add("timer_without_wait", timer_seconds, false),
-               patient = add("timer_with_wait", timer_seconds, true);
+  const double without_wait = add("timer_without_wait", timer_seconds, false),
+               with_wait = add("timer_with_wait", timer_seconds, true);
   // A GPU in exclusive mode takes one context at a time.
   session.close_context();
   add("context", context_seconds);
-  if (hasty > 0 && patient > 2 * hasty) {
+  if (without_wait > 0 && with_wait > 2 * without_wait) {
     session.add_note(
         fmt::format("A timer around a kernel reads {} if you wait for the device, but {} if you do "
-                    "not: that is only the time to enqueue it.",
-                    format_seconds(patient), format_seconds(hasty)));
+                    "not wait. Without the wait, it measures only the time to enqueue the kernel.",
+                    format_seconds(with_wait), format_seconds(without_wait)));
   }
 }
 

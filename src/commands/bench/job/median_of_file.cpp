@@ -7,8 +7,9 @@
 namespace gpuinfo {
 namespace {
 
-/// What the device holds at one time: whole slices, or a band of a slice that is too large. A band
-/// has the rows around it that its windows reach, and their own medians are thrown away.
+/// The part of the array that is on the device at one time: whole slices, or a band of a slice that
+/// is too large. A band includes the neighbouring rows that its windows need, and the medians of
+/// those rows are discarded.
 struct Chunk {
   Volume volume;
   uint64_t first_row, first_kept, end_kept;
@@ -38,11 +39,11 @@ std::vector<Chunk> plan_chunks(const Volume& whole, int window, uint64_t room) {
 }
 
 uint64_t room_for_chunk(DeviceSession& session, const BenchOptions& options) {
-  const Capabilities& claims = session.capabilities();
+  const Capabilities& caps = session.capabilities();
   // Larger chunks gain nothing, and a CPU's would take long to sample.
   const uint64_t enough =
-      std::max(claims.is_cpu ? 8 * kMiB : kGiB, options.volume.row_bytes() * 2 * options.window);
-  return std::min({enough, session.usable_bytes() / 10 * 3, claims.largest_buffer_bytes,
+      std::max(caps.is_cpu ? 8 * kMiB : kGiB, options.volume.row_bytes() * 2 * options.window);
+  return std::min({enough, session.usable_bytes() / 10 * 3, caps.largest_buffer_bytes,
                    session.usable_host_bytes()});
 }
 
@@ -95,7 +96,7 @@ class FileFilter {
     }
     if (const uint32_t own = filter_.checksum(buffer, chunk.volume); own != sum)
       throw WrongResult{
-          .summary = "the array changed on its way " + way + " the device",
+          .summary = "the array was corrupted on its way " + way + " the device",
           .evidence = {
               fmt::format("the checksum is {:#x} on the host and {:#x} on the device", sum, own)}};
   }

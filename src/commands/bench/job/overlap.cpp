@@ -81,7 +81,8 @@ class OverlapStudy {
   void measure_floors(OverlapTimes& times) {
     using enum Pipeline::Step;
     Result unreported;
-    // Each sample downloads the median of what the one before it uploaded, which proves both ways.
+    // Each sample downloads the median of the previous sample's upload, which verifies both
+    // directions.
     const auto filter_last_upload = [this] {
       pipeline_->reset_outputs();
       pipeline_->run(kFilter, 1);

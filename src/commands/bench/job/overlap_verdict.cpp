@@ -26,12 +26,12 @@ size_t queues_to_use(const OverlapTimes& times) {
 std::string why_no_gain(const OverlapTimes& times) {
   const double floor = std::max(times.copies_alone, times.kernels_alone);
   if (best_of(times) > floor * 1.25) {
-    return "It is the driver, not your code: however they are queued, this device ran copies and "
-           "kernels one after the other.";
+    return "This device ran copies and kernels one after the other, however they were queued. The "
+           "cause is the driver, not your code.";
   }
   return fmt::format(
-      "More queues gain nothing here, because there is little to hide: the {} alone take {} of the "
-      "{}.",
+      "More queues gain nothing here, because there is little to overlap: the {} alone take {} of "
+      "the {}.",
       times.copies_alone > times.kernels_alone ? "copies" : "kernels", format_seconds(floor),
       format_seconds(times.by_queues[0]));
 }
@@ -39,7 +39,10 @@ std::string why_no_gain(const OverlapTimes& times) {
 }  // namespace
 
 Strings overlap_verdict(const OverlapTimes& pageable, const OverlapTimes& pinned, size_t chunks) {
-  if (chunks < 2) return {"One slice is one chunk, so nothing could overlap. Give --size a depth."};
+  if (chunks < 2)
+    return {
+        "The volume has only one slice, so nothing could overlap. Give --size a depth of 2 or "
+        "more."};
   const bool pin = best_of(pageable) > best_of(pinned) * kRealGain &&
                    pageable.copies_alone > pinned.copies_alone * kRealGain;
   const OverlapTimes& chosen = pin ? pinned : pageable;
@@ -67,7 +70,7 @@ Strings overlap_verdict(const OverlapTimes& pageable, const OverlapTimes& pinned
                     format_seconds(best_of(pageable)), format_seconds(pageable.copies_alone),
                     format_seconds(pinned.copies_alone)));
   } else {
-    verdict.emplace_back("Pinned memory is no clear gain on this device.");
+    verdict.emplace_back("Pinned memory is not clearly faster on this device.");
   }
   return verdict;
 }

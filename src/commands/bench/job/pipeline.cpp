@@ -10,19 +10,18 @@
 namespace gpuinfo {
 namespace {
 
-uint32_t depth_of_chunks(const Capabilities& claims, const Volume& volume, Storage storage) {
+uint32_t depth_of_chunks(const Capabilities& caps, const Volume& volume, Storage storage) {
   // Filling and draining the pipeline costs about two chunks, so there are many.
   constexpr uint64_t kChunks = 32;
-  uint64_t depth = std::min(divide_up(volume.depth, kChunks),
-                            claims.largest_buffer_bytes / volume.slice_bytes());
+  uint64_t depth =
+      std::min(divide_up(volume.depth, kChunks), caps.largest_buffer_bytes / volume.slice_bytes());
   if (storage == Storage::image)
-    depth = volume.pitch() > claims.image_width
+    depth = volume.pitch() > caps.image_width
                 ? 0
-                : std::min<uint64_t>(depth, claims.image_height / volume.height);
+                : std::min<uint64_t>(depth, caps.image_height / volume.height);
   if (depth == 0)
-    throw Unsupported{claims.image_width == 0
-                          ? "images need OpenCL and a device that has them"
-                          : "a slice is larger than the device's largest image"};
+    throw Unsupported{caps.image_width == 0 ? "images need OpenCL and a device with image support"
+                                            : "a slice is larger than the device's largest image"};
   return static_cast<uint32_t>(depth);
 }
 
@@ -162,7 +161,7 @@ void Pipeline::verify() const {
   throw WrongResult{
       .errors = wrong_rows,
       .summary = count_of(wrong_rows, "row") + " came back different from the verified median",
-      .evidence = {fmt::format("one is row {} of slice {}", a_wrong_row % volume_.height,
+      .evidence = {fmt::format("one of them is row {} of slice {}", a_wrong_row % volume_.height,
                                a_wrong_row / volume_.height)}};
 }
 

@@ -18,11 +18,12 @@ class Pipeline {
   size_t chunks() const { return divide_up(volume_.depth, chunk_depth_); }
   void use_pinned_memory(bool pinned);
 
-  // Each makes what the steps have left so far stale, so that a step that does not run is seen.
+  // These invalidate the data of earlier runs, so that a step that does not run is detected.
   void reset_inputs();
   void reset_outputs();
-  /// Runs these steps for every chunk and waits. One queue takes everything; of two, one copies and
-  /// one filters; three take a step each. A step waits for the one before it only if that runs too.
+  /// Runs these steps for every chunk, and waits. One queue runs all steps. With two queues, one
+  /// copies and the other filters. With three, each runs one step. A step waits for the previous
+  /// step only if that step runs too.
   void run(int steps, int queues);
   /// Throws WrongResult unless the host has the right output.
   void verify() const;

@@ -36,9 +36,9 @@ double ArgumentBuffer::reset() {
     seconds += seconds_since(start);
   }
   if (guard_bytes_ == 0) return seconds;
-  // As floats of any width, the first two patterns are near 1 and -1, so that adding to one shows.
-  // The others are large, for minima and maxima, and have the other bits. Each buffer has its own
-  // low bytes, so that a copy from band to band shows.
+  // Read as floats of any width, the first two patterns are near 1 and -1, so that adding to them
+  // changes them. The other two are large, to catch minima and maxima, and set the remaining bits.
+  // Each buffer has its own low bytes, so that a copy from one guard band to another is detected.
   constexpr std::array<uint32_t, 4> kHighBytes = {0x3f, 0xbf, 0x4e, 0xd1};
   const size_t turn = resets_++ % kHighBytes.size();
   RandomWords random(static_cast<uint32_t>(fresh_seed()));

@@ -13,7 +13,8 @@
 namespace gpuinfo {
 namespace {
 
-/// Compilers split their options at spaces, so an awkward folder goes by its descriptor.
+/// Compilers split their options at spaces, so a folder with special characters is passed as a file
+/// descriptor.
 std::string include_option(const std::string& path) {
   const std::string folder = real_path(parent_folder(path));
   if (folder.find_first_of(" \t\n\"'\\") == std::string::npos && valid_utf8(folder) == folder)
@@ -22,19 +23,19 @@ std::string include_option(const std::string& path) {
 }
 
 cuda::Nvrtc open_nvrtc(const KernelOptions& options, const Capabilities& device) {
-  Strings refusals;
+  Strings load_errors;
   for (const RawText& path : options.nvrtc_copies) {
     try {
       return {path.bytes, device.compute_capability, device.cuda_version};
     } catch (const LoadError& error) {
-      refusals.emplace_back(error.what());
+      load_errors.emplace_back(error.what());
     }
   }
   // CUDA 13 dropped the GPUs before Turing, and its wheels lost their suffix.
   const bool older = device.cuda_version < 13000 || device.compute_capability < 75;
   throw Unsupported{fmt::format(
       "CUDA source needs NVRTC, {}. Install the CUDA toolkit, or run: pip install {}",
-      refusals.empty() ? "which is not installed" : "and " + join(refusals, ", and "),
+      load_errors.empty() ? "which is not installed" : "and " + join(load_errors, ", and "),
       older ? fmt::format("nvidia-cuda-nvrtc-cu{}", std::min(device.cuda_version / 1000, 12))
             : "nvidia-cuda-nvrtc")};
 }
@@ -68,7 +69,7 @@ UserCompiler::UserCompiler(DeviceSession& session, const KernelOptions& options)
 }
 
 std::string UserCompiler::numbered_source() const {
-  // The directive makes logs speak of the user's file, not of the driver's copy.
+  // The directive makes build logs refer to the user's file, not to the driver's copy.
   return "#line 1 " + dump(base_name(options_.path.bytes)) + "\n" + options_.source + "\n";
 }
 
@@ -88,7 +89,7 @@ cuda::Nvrtc::Output UserCompiler::compile_cuda(const std::string& text, bool is_
   const std::string name = options_.name.value_or("");
   auto output = nvrtc_->compile(text, "gpuinfo-source.cu", words, !is_probe,
                                 !is_probe && name.ends_with('>') ? name : "");
-  if (!output.built) throw BuildError{nvrtc_->title() + " rejects it", output.log};
+  if (!output.built) throw BuildError{nvrtc_->title() + " rejects the source", output.log};
   return output;
 }
 
@@ -144,7 +145,7 @@ void UserCompiler::measure_parameters(KernelFacts& kernel) {
   }
   const auto all = measure(types);
   for (size_t i = 0; i < kernel.parameters.size(); ++i) {
-    // One type without a size, such as an opaque struct, must not cost the others theirs.
+    // One type without a size, such as an opaque struct, must not prevent measuring the others.
     const auto both = all.size() == types.size() ? std::vector{all[2 * i], all[2 * i + 1]}
                                                  : measure({types[2 * i], types[2 * i + 1]});
     if (both.size() != 2) continue;
@@ -181,7 +182,7 @@ std::string UserCompiler::evaluate(const Probe& probe, bool after_source) {
   for (int i = 0; i < probe.arrays; ++i)
     bytes += cuda::ptx_array(ptx, fmt::format("gpuinfo_{}", i)).value_or("");
   if (bytes.empty())
-    throw BuildError{"with these options, NVRTC makes no PTX that holds the answer"};
+    throw BuildError{"with these options, NVRTC produces no PTX from which the layout can be read"};
   return bytes;
 }
 

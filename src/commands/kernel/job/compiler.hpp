@@ -20,18 +20,18 @@ struct UserKernel {
 /// Builds the user's source for one device, and asks its compiler about that source.
 class UserCompiler {
  public:
-  /// Throws Unsupported if CUDA source meets no NVRTC that will do.
+  /// Throws Unsupported if the source is CUDA and there is no suitable NVRTC.
   UserCompiler(DeviceSession& session, const KernelOptions& options);
 
   /// Throws BuildError.
   std::unique_ptr<Program> build();
   std::vector<UserKernel> kernels_of(Program& program);
-  /// Fills in their types as far as the compiler will say.
+  /// Fills in the types of the parameters, as far as the compiler reports them.
   void measure_parameters(KernelFacts& kernel);
 
   /// The bytes of the arrays of a probe that follows the source. Throws BuildError.
   std::string read_probe(const Probe& probe) { return evaluate(probe, true); }
-  /// There are none if the source could not be expanded.
+  /// Empty if the source could not be expanded.
   const Declarations& declarations();
 
   std::optional<std::string> title() const {

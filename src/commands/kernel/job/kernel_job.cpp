@@ -22,13 +22,14 @@ void explain_ptx_target(const std::string& target, int capability, Finding& find
   if (number <= capability && !other) return;
   finding.summary = fmt::format("The PTX is for {}, and this GPU is sm_{}", target, capability);
   finding.fix = fmt::format(
-      "Make the PTX for this GPU or an earlier one, as with: nvcc -ptx -arch=compute_{}",
+      "Compile the PTX for this GPU or an earlier one, for example with: nvcc -ptx "
+      "-arch=compute_{}",
       capability);
 }
 
-Finding failed_build(const std::string& complaint, const BuildError& error,
+Finding failed_build(const std::string& summary, const BuildError& error,
                      const KernelOptions& options, const Capabilities& device) {
-  Finding finding{FindingId::build_failed, Severity::error, std::nullopt, complaint, {error.cause}};
+  Finding finding{FindingId::build_failed, Severity::error, std::nullopt, summary, {error.cause}};
   const Strings lines = split(bounded_log(error.log), "\n");
   const auto first_error = std::ranges::find_if(lines, [](const std::string& line) {
     return contains(line, "error") || contains(line, "fatal");
@@ -36,18 +37,19 @@ Finding failed_build(const std::string& complaint, const BuildError& error,
   if (first_error != lines.end()) finding.evidence.push_back(*first_error);
   if (lines.empty())
     finding.fix =
-        "The log is empty. Check --options, and the compiler itself with:\ngpuinfo doctor";
+        "The build log is empty. Check --options, and test the compiler itself with:\ngpuinfo "
+        "doctor";
   if (options.language == Language::opencl) return finding;
   if (contains(error.log, "host function") || contains(error.log, "host variable") ||
       contains(error.log, "open source file"))
     finding.fix =
-        "NVRTC compiles device code alone. Put host code and its headers between #ifndef "
-        "__CUDACC_RTC__ and #endif, and name other folders of headers with --options -I.";
+        "NVRTC compiles only device code. Put host code and its headers between #ifndef "
+        "__CUDACC_RTC__ and #endif, and add other include folders with --options -I.";
   if (error.code == cuda::kUnsupportedPtxVersion) {
     finding.summary = "The PTX is of a newer version than this driver understands";
     finding.fix =
-        "It comes from a CUDA toolkit that is newer than the driver. Update the driver, make "
-        "the PTX with an older toolkit, or ship machine code for this GPU.";
+        "The PTX comes from a CUDA toolkit that is newer than the driver. Update the driver, "
+        "compile the PTX with an older toolkit, or ship machine code for this GPU.";
   }
   if (options.language == Language::ptx)
     explain_ptx_target(cuda::ptx_target_name(options.source), device.compute_capability, finding);
@@ -64,7 +66,7 @@ class KernelInspection {
     if (!built_) return;
     check_name();
     if (kernels_.empty() && options_.structs.empty())
-      session_.add_note("The source builds, but it holds no kernel.");
+      session_.add_note("The source builds, but it contains no kernel.");
     UserKernel* launchable = nullptr;
     for (UserKernel& kernel : kernels_) {
       const KernelFacts& facts = kernel.facts;
@@ -90,9 +92,9 @@ class KernelInspection {
     session_.add_finding(finding);
   }
 
-  void reject_build(Result& result, const std::string& complaint, const BuildError& error) {
+  void reject_build(Result& result, const std::string& summary, const BuildError& error) {
     result.details["log"] = bounded_log(error.log);
-    reject(result, failed_build(complaint, error, options_, session_.capabilities()));
+    reject(result, failed_build(summary, error, options_, session_.capabilities()));
   }
 
   void build(Result& result) {
@@ -121,7 +123,7 @@ class KernelInspection {
       if (run_user_kernel(session_, options_, *program_->kernel(kernel.symbol), kernel.facts,
                           result))
         return;
-      // After the kernel's fault every call fails, which says nothing against the driver.
+      // After a fault in the user's kernel, every call fails. That is not the driver's fault.
       program_.reset();
       take_deferred_failure();
     });

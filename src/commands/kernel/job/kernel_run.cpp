@@ -49,15 +49,15 @@ std::string describe_overrun(const BoundArgument& argument, ArgumentBuffer::Over
     return (offset - (offset < 0 ? item - 1 : 0)) / item;
   };
   const std::string& name = argument.parameter.name;
-  std::string text = fmt::format("{} has {} bytes, and those from offset {} to {} were written",
-                                 name, argument.bytes, overrun.first, overrun.end - 1);
+  std::string text = fmt::format("{} has {} bytes, and the kernel wrote to offsets {} to {}", name,
+                                 argument.bytes, overrun.first, overrun.end - 1);
   if (item > 0) text += fmt::format(": {}[{}]", name, index(overrun.first));
   if (item > 0 && index(overrun.end - 1) != index(overrun.first))
     text += fmt::format(" to {}[{}]", name, index(overrun.end - 1));
   return text;
 }
 
-/// Takes what a kernel's printf writes. What follows take() is thrown away.
+/// Captures the output of a kernel's printf. Output after take() is discarded.
 class PrintedText {
  public:
   PrintedText() : file_(memfd_create("printf", MFD_CLOEXEC)) { send_to(file_); }
@@ -120,7 +120,7 @@ class KernelRun {
 
   Finding invalid_launch(const std::string& evidence) const {
     return {.id = FindingId::launch_invalid,
-            .summary = facts_.name + " cannot be launched like this",
+            .summary = facts_.name + " cannot be launched with this configuration",
             .evidence = {evidence}};
   }
 
@@ -131,7 +131,7 @@ class KernelRun {
     return finding;
   }
 
-  /// Some drivers abort when there is too little.
+  /// Some drivers abort if a kernel needs more local memory than the device has.
   bool fits_local_memory() {
     uint64_t bytes = facts_.local_bytes.value_or(0);
     const uint64_t limit = session_.capabilities().local_bytes;

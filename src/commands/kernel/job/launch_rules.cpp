@@ -13,8 +13,8 @@ void check_axis(size_t axis, const Capabilities& device, const KernelOptions& op
   const char name = static_cast<char>('x' + axis);
   if (device.largest_group_sides.at(axis) > 0 && local > device.largest_group_sides.at(axis)) {
     broken.push_back(fmt::format(
-        "the local size {} in {} is above the device's {} (CL_DEVICE_MAX_WORK_ITEM_SIZES)", local,
-        name, device.largest_group_sides.at(axis)));
+        "the local size {} in {} is above the device's limit of {} (CL_DEVICE_MAX_WORK_ITEM_SIZES)",
+        local, name, device.largest_group_sides.at(axis)));
   }
   const bool newer_language = contains(options.options.bytes, "-cl-std=CL2") ||
                               contains(options.options.bytes, "-cl-std=CL3");
@@ -22,14 +22,14 @@ void check_axis(size_t axis, const Capabilities& device, const KernelOptions& op
                                !contains(options.options.bytes, "-cl-uniform-work-group-size"))) {
     broken.push_back(fmt::format(
         "the global size {} in {} is not a multiple of the local size {}{}", global, name, local,
-        device.uneven_groups ? "; this device allows that from -cl-std=CL2.0 on" : ""));
+        device.uneven_groups ? "; this device allows that with -cl-std=CL2.0 or later" : ""));
   }
   if (device.address_bits == 32 && global > UINT32_MAX)
     broken.push_back(fmt::format(
         "the global size {} in {} does not fit the device's 32 address bits", global, name));
   if (device.most_groups.at(axis) > 0 && global / local > device.most_groups.at(axis)) {
-    broken.push_back(fmt::format("{} groups in {} are above the device's {}", global / local, name,
-                                 device.most_groups.at(axis)));
+    broken.push_back(fmt::format("{} groups in {} are above the device's limit of {}",
+                                 global / local, name, device.most_groups.at(axis)));
   }
 }
 
@@ -61,12 +61,12 @@ Strings broken_launch_rules(const KernelFacts& kernel, const Capabilities& devic
       static_cast<double>(local[0]) * static_cast<double>(local[1]) * static_cast<double>(local[2]);
   if (items > device.largest_group) {
     broken.push_back(fmt::format(
-        "a group of {:.0f} items is above the device's {} (CL_DEVICE_MAX_WORK_GROUP_SIZE)", items,
-        device.largest_group));
+        "a group of {:.0f} items is above the device's limit of {} (CL_DEVICE_MAX_WORK_GROUP_SIZE)",
+        items, device.largest_group));
   } else if (kernel.largest_group && items > static_cast<double>(*kernel.largest_group)) {
     broken.push_back(
-        fmt::format("a group of {:.0f} items is above the {} that the driver promises for this "
-                    "kernel (CL_KERNEL_WORK_GROUP_SIZE)",
+        fmt::format("a group of {:.0f} items is above the driver's limit of {} for this kernel "
+                    "(CL_KERNEL_WORK_GROUP_SIZE)",
                     items, *kernel.largest_group));
   }
   if (kernel.required_group[0] > 0 && (options.local.empty() || local != kernel.required_group)) {

@@ -10,7 +10,7 @@
 namespace gpuinfo {
 namespace {
 
-/// What is no number is shown and compared byte by byte.
+/// Types other than numbers are shown and compared byte by byte.
 DataType shown_type(const BoundArgument& argument) {
   const DataType& type = argument.parameter.type;
   return type.is_number() ? DataType{type.kind, type.bytes} : DataType{'u', 1};

@@ -231,7 +231,7 @@ class DeclarationParser {
     const size_t named = colon - (colon > 2 && head[colon - 1] == "final" ? 1 : 0);
     const std::string tag(trim(type_named_by(head.first(named))));
     DeclarationParser inner(all_, tag.empty() ? scope_ : scope_ + tag + "::", depth_ + 1);
-    // What a template's parameter stands for is not known here, whatever else has its name.
+    // The type of a template parameter is not known here, even if another type has the same name.
     for (const std::string& name : template_parameters_)
       all_.names_[inner.scope_ + std::string(trim(name))] = {};
     Record record = inner.read(body, head.front() != "class");

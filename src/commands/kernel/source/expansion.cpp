@@ -61,7 +61,7 @@ class Expansion {
     probe_.begin_array("char");
   }
 
-  /// `certain` says that no condition lies around it.
+  /// `certain` means that the file is not included from inside a conditional directive.
   void add_file(const std::string& text, const std::string& path, bool certain) {
     const std::vector<SourceToken> tokens = tokenize_source(text);
     const std::string identity = real_path(path);

@@ -17,9 +17,10 @@ struct Probe {
   void begin_array(const std::string& type);
 };
 
-/// With the files that it includes from beside itself or from `folders`. The first is whole. OpenCL
-/// promises only 64 KiB for constants, so a second may lack what look like the bodies of functions.
-/// There are none for more than 32 MiB.
+/// Probes for the source and the files that it includes from its own folder or from `folders`. The
+/// first probe has all of the source. OpenCL guarantees only 64 KiB for constants, so a second
+/// probe may omit what look like function bodies. There are no probes for more than 32 MiB of
+/// source.
 std::vector<Probe> expansion_probes(const std::string& source, const std::string& path,
                                     const Strings& folders);
 

@@ -15,7 +15,7 @@ class LayoutProbe {
   LayoutProbe(const Declarations& declarations, const std::string& typed, bool cpp,
               bool with_members);
 
-  /// It goes after the user's source.
+  /// The probe is appended to the user's source.
   const Probe& probe() const { return probe_; }
   /// Sets the metrics and details of a `kernel.struct` result from the probe's array.
   void interpret(std::string_view bytes, Result& result) const;

@@ -9,16 +9,16 @@
 namespace gpuinfo {
 namespace {
 
-constexpr const char* kCannotTell = "OpenCL cannot tell how much device memory is in use";
+constexpr const char* kCannotTell = "OpenCL does not report how much device memory is in use";
 
-/// The memory in use where buffers go, from an arbitrary zero.
+/// The memory in use on the device, or on the host for a CPU, relative to an arbitrary zero.
 std::optional<int64_t> bytes_in_use(DeviceSession& session) {
   if (const auto free = session.context().free_bytes()) return -static_cast<int64_t>(*free);
   if (!session.capabilities().is_cpu) return std::nullopt;
   return parse_counters(read_file("/proc/self/status").value_or(""))["VmRSS"];
 }
 
-/// Whether the driver refused one more context, or room in it, rather than broke.
+/// Whether the failure is a limit on contexts or their memory, and not a fault.
 bool is_context_limit(const CallFailure& failure) {
   // From a launch or a wait, OpenCL's codes for resources usually mean that a kernel faulted.
   const bool asked_for_room =
@@ -32,11 +32,13 @@ void LimitProbes::granularity(Result& result) {
   const auto before = session_.context().free_bytes();
   if (!before) throw Unsupported{kCannotTell};
   std::vector<std::unique_ptr<Buffer>> buffers;
-  while (session_.context().free_bytes() >= before) {
+  // Each reading is used only once, because other processes may free memory in between.
+  auto now = before;
+  for (; now >= before; now = session_.context().free_bytes()) {
     if (buffers.size() == 1024) throw Unsupported{"small buffers did not change the free memory"};
     buffers.push_back(session_.context().allocate(32 * kKiB));
   }
-  result.metrics["step_bytes"] = *before - session_.context().free_bytes().value_or(0);
+  result.metrics["step_bytes"] = *before - now.value_or(0);
   result.details["remark"] = "free memory falls in steps of this size";
 }
 
@@ -45,15 +47,15 @@ void LimitProbes::laziness(Result& result) {
       {device_ceiling().bytes / 2, 128 * kMiB, session_.capabilities().largest_buffer_bytes});
   const auto before = bytes_in_use(session_);
   if (!late_refusal_ && !before) throw Unsupported{kCannotTell};
-  if (size < 4 * kMiB) throw Unsupported{"the cap is too low to tell"};
+  if (size < 4 * kMiB) throw Unsupported{"the memory cap is too low for this test"};
   const auto buffer = session_.context().allocate(size);
   const bool lazy =
       late_refusal_ || *bytes_in_use(session_) - *before < static_cast<int64_t>(size / 2);
   result.details["lazy"] = lazy;
-  result.details["remark"] =
-      late_refusal_ ? "yes: a buffer was granted, then " + late_refusal_->describe()
-      : lazy        ? "yes: memory is taken at first use, which is where it can fail"
-                    : "no: memory is taken when a buffer is made";
+  result.details["remark"] = late_refusal_
+                                 ? "yes: a buffer was created, then " + late_refusal_->describe()
+                             : lazy ? "yes: memory is allocated at first use, which can fail"
+                                    : "no: memory is allocated when a buffer is created";
 }
 
 void LimitProbes::contexts(Result& result) {
@@ -98,13 +100,13 @@ void LimitProbes::contexts(Result& result) {
 }
 
 void LimitProbes::watchdog(Result& result) {
-  const Capabilities& claims = session_.capabilities();
-  if (!claims.is_cpu && claims.compute_capability == 0)
-    throw Unsupported{"this driver does not say whether it ends long kernels"};
-  result.details = {{"watchdog", claims.watchdog},
-                    {"remark", claims.watchdog ? "yes: long kernels are ended"
-                                               : "none: kernels may run for any time"}};
-  if (claims.watchdog) session_.add_finding(watchdog_finding(session_.target().device));
+  const Capabilities& caps = session_.capabilities();
+  if (!caps.is_cpu && caps.compute_capability == 0)
+    throw Unsupported{"this driver does not report whether it stops long kernels"};
+  result.details = {{"watchdog", caps.watchdog},
+                    {"remark", caps.watchdog ? "yes: long kernels are stopped"
+                                             : "none: kernels may run for any time"}};
+  if (caps.watchdog) session_.add_finding(watchdog_finding(session_.target().device));
 }
 
 }  // namespace gpuinfo

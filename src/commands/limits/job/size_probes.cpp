@@ -55,7 +55,8 @@ void LimitProbes::record(const SearchOutcome& outcome, std::optional<uint64_t> c
 }
 
 void LimitProbes::largest_buffer(Result& result) {
-  // Holds the block that the tester's own small buffer comes from, so that it is not in the way.
+  // Keeps the driver's block for small buffers allocated, so that the tester's own buffer needs no
+  // more memory later.
   const PatternTester placeholder(session_, FindingId::memory_error);
   const Ceiling ceiling = device_ceiling();
   const uint64_t claim =
@@ -76,11 +77,12 @@ void LimitProbes::largest_buffer(Result& result) {
       {FindingId::allocation_limit,
        Severity::warning,
        std::nullopt,
-       "The driver claims a larger buffer than it gives",
-       {fmt::format("it claims {}, and {} could be used", format_bytes(static_cast<double>(claim)),
+       "The largest usable buffer is smaller than the driver claims",
+       {fmt::format("the driver claims {}, but only {} could be used",
+                    format_bytes(static_cast<double>(claim)),
                     format_bytes(static_cast<double>(outcome.verified_bytes))),
         outcome.ended_by},
-       "Split large buffers, and check every call that first uses one for an error."});
+       "Split large buffers. Check for an error on the first call that uses each buffer."});
 }
 
 void LimitProbes::total(Result& result) {
@@ -140,9 +142,9 @@ void LimitProbes::verify_mapped(PinnedMemory& memory, uint64_t size) {
   PatternTester tester(session_, FindingId::memory_error);
   const Pattern pattern = next_pattern();
   write_pattern_on_host(memory.bytes(), pattern);
-  tester.check({&memory.lend(), size}, pattern, PatternTester::Then::invert);
+  tester.check({&memory.give_to_kernels(), size}, pattern, PatternTester::Then::invert);
   tester.verify();
-  memory.reclaim();
+  memory.take_back();
   tester.verify_on_host(memory.bytes(), pattern.inverted());
 }
 

@@ -61,16 +61,17 @@ void try_forking(DeviceSession& session, Result& result) {
   const int fork_error = child < 0 ? errno : 0;
   if (child == 0) use_device_in_child(session.device());
   result.metrics["fork_seconds"] = seconds_since(start);
-  const std::string fate = child > 0 ? wait_for_child(child, session.channel()) : "";
+  const std::string child_outcome = child > 0 ? wait_for_child(child, session.channel()) : "";
   const int spawn_error = try_spawning(session.channel());
   result.details = {{"can_fork", fork_error == 0},
                     {"can_spawn", spawn_error == 0},
-                    {"child_can_use_device", child > 0 ? Json(fate.empty()) : Json()}};
+                    {"child_can_use_device", child > 0 ? Json(child_outcome.empty()) : Json()}};
   if (fork_error == 0 && spawn_error == 0) {
     session.add_note("After initialisation, fork and posix_spawn both work. " +
-                     (fate.empty() ? "A forked child can still use the device."
-                                   : "A forked child cannot use the device (it " + fate +
-                                         "), so fork before initialising, or exec."));
+                     (child_outcome.empty()
+                          ? "A forked child can still use the device."
+                          : "A forked child cannot use the device (it " + child_outcome +
+                                "), so fork before initialising, or exec."));
     return;
   }
   const auto outcome = [](const std::string& call, int error) {
@@ -81,7 +82,7 @@ void try_forking(DeviceSession& session, Result& result) {
   const bool out_of_memory = fork_error == ENOMEM || spawn_error == ENOMEM;
   result.status = Status::warn;
   session.add_finding(fork_failure(
-      "With the driver started, a process cannot start another, such as a compiler",
+      "After the driver is initialised, a process cannot start other processes, such as a compiler",
       {outcome("fork", fork_error), outcome("posix_spawn", spawn_error),
        out_of_memory
            ? outlook.reason

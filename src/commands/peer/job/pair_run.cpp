@@ -60,12 +60,6 @@ class PairRun {
     if (is_due(result)) channel_.send(test_messages::kResult, result);
   }
 
-  static void skip(Result& result, const Unsupported& unsupported) {
-    result.status = Status::skipped;
-    result.reason = unsupported.reason;
-    result.out_of_memory = unsupported.out_of_memory;
-  }
-
   /// Runs `work` as the slot's running test, and gives the result what it throws.
   void guarded(Result& result, const std::function<void()>& work) {
     channel_.stage(result.key);
@@ -76,10 +70,10 @@ class PairRun {
     } catch (const WrongResult& wrong) {
       mark_wrong(result, wrong);
     } catch (const Unsupported& unsupported) {
-      skip(result, unsupported);
+      mark_skipped(result, unsupported);
     } catch (const DriverError& error) {
       if (error.failure.out_of_memory() && (through_cuda() || is_allocation(error.failure)))
-        return skip(result, no_room(": " + error.failure.describe()));
+        return mark_skipped(result, no_room(": " + error.failure.describe()));
       mark_failed(result, TransferFault::error, error.what(), {});
       channel_.send(kHalted, result);
       throw Halted{};
@@ -180,13 +174,13 @@ class PairRun {
     const auto with_access = [&](const char* key, Transfer transfer, const Way& accessing) {
       if (accessing.access) return one_way(way, key, transfer);
       Result result = new_result(way, key);
-      skip(result, {"the driver offers no peer access, which is normal"});
+      mark_skipped(result, {"the driver offers no peer access, which is normal"});
       result.details = TransferDetails{.no_peer_access = true};
       report(result);
     };
     if (through_cuda()) {
       with_access(peer_tests::kDirect, Transfer::copy, way);
-      // This is what applications get instead.
+      // Without peer access, applications get this indirect copy.
       if (!way.access) one_way(way, peer_tests::kIndirect, Transfer::copy);
       with_access(peer_tests::kKernelWrite, Transfer::kernel_write, way);
       with_access(peer_tests::kKernelRead, Transfer::kernel_read, opposite(way));
@@ -218,7 +212,8 @@ class PairRun {
     finish_both();
   }
 
-  /// Gives a mismatch to the result of its own way. True if both were right.
+  /// Records a mismatch in the result of its own direction. Returns true if both directions were
+  /// correct.
   bool verify_both(std::array<Result, 2>& results) {
     for (size_t i = 0; i < ways_.size(); ++i) {
       try {

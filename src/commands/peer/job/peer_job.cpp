@@ -20,7 +20,7 @@ class PeerGroup {
       : options_(request.options), channel_(channel) {
     for (Target target : request.targets) {
       target.host_sharers = static_cast<int>(request.targets.size());
-      // Never destroyed: the process ends soon, and drivers are at their worst when they clean up.
+      // Never destroyed: the process ends soon, and drivers often crash or hang when they clean up.
       members_.push_back({new DeviceSession(target, channel)});
     }
   }
@@ -39,18 +39,19 @@ class PeerGroup {
 
   /// False if no other round may follow.
   bool run_round(const std::vector<PairTask>& tasks) {
-    std::atomic<bool> sound = !channel_.stop_requested();
-    channel_.side_by_side(sound ? static_cast<int>(tasks.size()) : 0, [&](int slot) {
+    std::atomic<bool> may_continue = !channel_.stop_requested();
+    channel_.side_by_side(may_continue ? static_cast<int>(tasks.size()) : 0, [&](int slot) {
       const PairTask& task = tasks.at(slot);
       const PeerMember &first = member_of(task.first), &second = member_of(task.second);
       if (!first.ready || !second.ready) return;
       const uint64_t bytes =
           std::min(buffer_size(first, task.step), buffer_size(second, task.step));
-      if (!run_pair_task(task, *first.session, *second.session, bytes, options_)) sound = false;
-      // What fails while a pair is freed fails again in the next one's first call.
+      if (!run_pair_task(task, *first.session, *second.session, bytes, options_))
+        may_continue = false;
+      // A failure while a pair is freed happens again in the next pair's first call.
       take_deferred_failure();
     });
-    return sound;
+    return may_continue;
   }
 
  private:
@@ -85,27 +86,27 @@ class PeerGroup {
     try {
       devices.front()->join(devices);
     } catch (const DriverError& error) {
-      // A driver need not put unlike devices into one context.
+      // A driver may refuse to put different kinds of device into one context.
       for (PeerMember& member : members_)
         start_step(member, [&error] {
-          throw Unsupported{std::string("its driver made no context for these devices together: ") +
-                            error.what()};
+          throw Unsupported{
+              std::string("the driver could not create one context for these devices: ") +
+              error.what()};
         });
     }
   }
 
   /// A power of two, or 0 if too little fits.
   uint64_t buffer_size(const PeerMember& member, PairStep step) const {
-    const Capabilities& claims = member.session->capabilities();
-    const uint64_t usual =
-        claims.is_cpu ? 4 * kMiB : std::min(256 * kMiB, claims.memory_bytes / 64);
+    const Capabilities& caps = member.session->capabilities();
+    const uint64_t usual = caps.is_cpu ? 4 * kMiB : std::min(256 * kMiB, caps.memory_bytes / 64);
     // Under load, a device is in all its pairs at once.
     const uint64_t pairs = step == PairStep::load ? members_.size() - 1 : 1;
     const uint64_t wanted = step == PairStep::load ? 2 * usual / pairs
                             : options_.brief       ? usual / 4
                                                    : usual;
     constexpr uint64_t kSmallest = 256 * kKiB;
-    const uint64_t room = std::min(member.usable_bytes / (4 * pairs), claims.largest_buffer_bytes);
+    const uint64_t room = std::min(member.usable_bytes / (4 * pairs), caps.largest_buffer_bytes);
     return room < kSmallest ? 0 : std::bit_floor(std::clamp(wanted, kSmallest, room));
   }
 

@@ -45,9 +45,9 @@ class LeakWatch {
         FindingId::resource_leak,
         Severity::warning,
         std::nullopt,
-        "The driver keeps something of every context that is destroyed",
+        "The driver leaks resources each time a context is destroyed",
         {},
-        "Keep one context for each device instead of making new ones, and update the driver."};
+        "Keep one context for each device instead of creating new ones, and update the driver."};
     for (size_t i = 0; cycles_ > 0 && i < gauges_.size() - (knows_device_memory_ ? 0 : 1); ++i) {
       const Gauge& gauge = gauges_.at(i);
       const double each = std::max(0.0, gauge.last - gauge.first) / cycles_;

@@ -7,19 +7,18 @@ namespace gpuinfo {
 namespace {
 
 uint64_t bytes_to_cover(const PhaseRun& phase) {
-  const Capabilities& claims = phase.session.capabilities();
+  const Capabilities& caps = phase.session.capabilities();
   const uint64_t usable = phase.usable_bytes;
-  // A CPU's memory is the host's, which is neither ours to fill nor quick to sweep.
-  uint64_t wanted = claims.is_cpu ? std::min(usable / 2, 32 * kMiB * claims.units)
-                    : claims.shares_host_memory
-                        ? usable / 2
-                        : usable / 100 * (phase.options.all_memory ? 99 : 90);
+  // A CPU device uses the host's memory, which gpuinfo must not fill, and which is slow to sweep.
+  uint64_t wanted = caps.is_cpu               ? std::min(usable / 2, 32 * kMiB * caps.units)
+                    : caps.shares_host_memory ? usable / 2
+                                              : usable / 100 * (phase.options.all_memory ? 99 : 90);
   wanted = std::min(wanted, phase.options.buffer_limit_bytes.value_or(wanted));
   if (const auto& asked = phase.options.memory)
     wanted = asked->share ? std::max(asked->resolve(usable), kMiB)
                           : asked->bytes / phase.session.target().sharers;
   if (wanted > usable) {
-    throw no_room(fmt::format(": --memory asks for {}, and {} can be had",
+    throw no_room(fmt::format(": --memory asks for {}, but only {} is available",
                               format_bytes(static_cast<double>(wanted)),
                               format_bytes(static_cast<double>(usable))));
   }

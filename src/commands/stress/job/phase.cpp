@@ -6,12 +6,12 @@
 namespace gpuinfo {
 
 PhaseRun::PhaseRun(DeviceSession& at, const StressOptions& asked, uint64_t usable,
-                   Clock::time_point end, Result& account,
+                   Clock::time_point end, Result& phase_result,
                    std::function<void(const std::string&)> show_progress)
     : session(at),
       options(asked),
       usable_bytes(usable),
-      result(account),
+      result(phase_result),
       end_(end),
       show_progress_(std::move(show_progress)) {
   result.parameters["seed"] = options.seed;
@@ -61,11 +61,11 @@ uint32_t PhaseRun::next_key() {
 }
 
 uint64_t PhaseRun::buffer_size(uint64_t wanted, int copies) const {
-  const Capabilities& claims = session.capabilities();
+  const Capabilities& caps = session.capabilities();
   const uint64_t room =
       std::min(usable_bytes / 2, options.buffer_limit_bytes.value_or(usable_bytes)) / copies;
   const uint64_t size = std::min(
-      {claims.is_cpu ? std::min(wanted, 8 * kMiB) : wanted, room, claims.largest_buffer_bytes});
+      {caps.is_cpu ? std::min(wanted, 8 * kMiB) : wanted, room, caps.largest_buffer_bytes});
   if (size < kMiB) throw no_room();
   return size / kCellBytes * kCellBytes;
 }

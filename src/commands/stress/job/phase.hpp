@@ -9,7 +9,8 @@
 
 namespace gpuinfo {
 
-/// One phase on one session: its time, its stream of keys and the account of what it has proven.
+/// One phase on one session: its time, its sequence of keys, and the totals of the work that it has
+/// verified.
 class PhaseRun {
  public:
   /// `end` is by running_time(). `show_progress` is given a few words on how the phase is doing.
@@ -20,7 +21,7 @@ class PhaseRun {
   /// Calls `step` until the time is up, and at least `fewest` times. A WrongResult from it is
   /// counted, and the first is reported at once.
   void repeat(int fewest, const std::function<void()>& step);
-  /// Runs `check`, with the same care for a WrongResult.
+  /// Runs `check`, and handles a WrongResult as repeat() does.
   void guarded(const std::function<void()>& check);
   /// Runs the host's own work, during which the device idles, and leaves it out of the rate.
   void untimed(const std::function<void()>& work);
@@ -31,7 +32,7 @@ class PhaseRun {
   uint64_t buffer_size(uint64_t wanted, int copies) const;
   void prove_operations(double operations);
   void prove_bytes(uint64_t bytes);
-  /// Puts the account into the result. False if nothing has been proven.
+  /// Puts the totals into the result. Returns false if no work has been verified.
   bool record();
 
   DeviceSession& session;
@@ -65,8 +66,8 @@ struct Phase {
   std::string name;
   double weight;  ///< Its share of the duration.
   Part part;
-  /// Compiles before the load starts. Throws Unsupported if the device lacks what it takes, and
-  /// WrongResult.
+  /// Compiles before the load starts. Throws Unsupported if the device lacks a feature that the
+  /// phase needs, and WrongResult if the warm-up fails.
   std::function<void(DeviceSession&, const StressOptions&)> prepare;
   std::function<void(PhaseRun&)> run;
   bool loads_link = false;

@@ -37,7 +37,7 @@ void prepare_load(DeviceSession& session, const Load& load) {
 Phase phase_of_loads(const std::string& name, double weight, const LoadMaker& make) {
   return {name, weight, Phase::Part::sweep,
           [make](DeviceSession& session, const StressOptions& options) {
-            // A sweep has no time that compiling could eat into.
+            // A sweep has no fixed duration, so it can compile when the phase starts.
             if (options.sweep) return;
             for (const Load& load : make(session)) prepare_load(session, load);
           },
@@ -65,7 +65,8 @@ void prepare_power(DeviceSession& session, const StressOptions& options) {
   prepare_patterns(session, options);
 }
 
-/// The hottest arithmetic, with the memory bus busy beside it. `resting` says when to let go.
+/// Runs the arithmetic that draws the most power, while keeping the memory bus busy. The load
+/// pauses while `resting` returns true.
 void run_hot_mix(PhaseRun& phase, bool (*resting)()) {
   const uint64_t size = phase.buffer_size(2 * kGiB, 1);
   const auto buffer = phase.session.context().allocate(size);

@@ -30,8 +30,8 @@ constexpr int kMostLaunches = 10;
 
 /// 0 where a kernel cannot tell which one it is on.
 size_t multiprocessors_of(const PhaseRun& phase) {
-  const Capabilities& claims = phase.session.capabilities();
-  return claims.compute_capability > 0 ? claims.units : 0;
+  const Capabilities& caps = phase.session.capabilities();
+  return caps.compute_capability > 0 ? caps.units : 0;
 }
 
 void warn_if_some_were_missed(PhaseRun& phase, size_t reached) {
@@ -39,7 +39,7 @@ void warn_if_some_were_missed(PhaseRun& phase, size_t reached) {
   if (reached < wanted && phase.result.status != Status::fail)
     phase.session.add_finding({.id = FindingId::test_skipped,
                                .severity = Severity::warning,
-                               .summary = phase.result.key + " did not reach every multiprocessor",
+                               .summary = phase.result.key + " did not run on every multiprocessor",
                                .evidence = {fmt::format("it ran on {} of {}", reached, wanted)}});
 }
 

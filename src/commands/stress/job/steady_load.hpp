@@ -18,7 +18,7 @@ class SteadyLoad {
   int cycle() const { return static_cast<int>(runs_.size()); }
   void step();
   void drain();
-  /// Drains, and goes on for a little if some multiprocessor has not had its turn.
+  /// Drains, and runs a few more launches if some multiprocessor has not been tested yet.
   void finish();
 
  private:

@@ -41,7 +41,7 @@ class StressRun {
 
   void run(Clock::time_point end) {
     start_ = running_time();
-    // Slow start-up eats into the duration, but only so far.
+    // A slow start may shorten the run, but by at most a quarter.
     end_ = std::max(end, after(options_.duration_seconds * 0.75, start_));
     // With no phase to follow, the handoff alone must not make the device look tested.
     if (options_.isolation == Isolation::thread && weight_left_ > 0) {
@@ -51,7 +51,7 @@ class StressRun {
     for (const Phase& phase : phases_) run_phase(phase, share_of_time(phase));
   }
 
-  /// The coordinator lets one device go at a time, because copies may share a link.
+  /// The coordinator starts one device at a time, because their copies may share a link.
   void sweep() {
     // Long enough for the monitor to see the link awake.
     constexpr double kLinkSeconds = 0.42;

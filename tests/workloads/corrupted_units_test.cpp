@@ -7,13 +7,13 @@
 namespace gpuinfo::test {
 namespace {
 
-struct SpoiltPhase {
+struct CorruptedPhase {
   std::string name, module;
   /// Each class, with an opcode that only gives data in this module.
   std::vector<std::pair<std::string, std::string>> classes;
 };
 
-std::vector<SpoiltPhase> hopper_phases() {
+std::vector<CorruptedPhase> hopper_phases() {
   return {
       {"alu",
        "alu_90",
@@ -105,25 +105,26 @@ Finding finding_of_phase(const Report& report, const std::string& phase) {
 
 }  // namespace
 
-// To save time, each run spoils one class of every phase, each in its own module.
+// To save time, each run corrupts one class of every phase, each in its own module.
 TEST_CASE("a sweep names every class of instruction that one multiprocessor gets wrong", "[gpu]") {
   Machine machine;
   SKIP_UNLESS(machine.use_wrapped_cuda(""), "no NVIDIA GPU");
-  const std::vector<SpoiltPhase> phases = hopper_phases();
-  const Report sound = machine.report("check --level sweep -d cuda:0 --strict");
-  SKIP_UNLESS(result(sound, "stress.tensor").parameters.value("instruction", "") == "wgmma bf16",
+  const std::vector<CorruptedPhase> phases = hopper_phases();
+  const Report correct = machine.report("check --level sweep -d cuda:0 --strict");
+  SKIP_UNLESS(result(correct, "stress.tensor").parameters.value("instruction", "") == "wgmma bf16",
               "the opcodes here are those of Hopper's modules");
   size_t turns = 0;
-  for (const SpoiltPhase& phase : phases) {
+  for (const CorruptedPhase& phase : phases) {
     Strings names;
     for (const auto& one : phase.classes) names.push_back(one.first);
-    CHECK(result(sound, "stress." + phase.name).parameters.at("instruction") == join(names, ", "));
+    CHECK(result(correct, "stress." + phase.name).parameters.at("instruction") ==
+          join(names, ", "));
     turns = std::max(turns, names.size());
   }
   for (size_t turn = 0; turn < turns; ++turn) {
     const size_t unit =
         (turn * 37 + 5) %
-        static_cast<size_t>(result(sound, "stress.alu").metric("multiprocessors").value());
+        static_cast<size_t>(result(correct, "stress.alu").metric("multiprocessors").value());
     std::string settings = fmt::format("unit={}", unit);
     for (const auto& [name, module, classes] : phases) {
       if (turn < classes.size())

@@ -10,7 +10,7 @@ void absorb_or_add(const Cause& next, Causes& causes) {
     const auto covers = [&earlier](const Part& part) {
       return std::ranges::count(earlier.covers, part) > 0;
     };
-    // Without a working loader, nothing more is to be said about what it was told.
+    // A broken loader also explains every problem with the registration of drivers.
     return next.about &&
            (covers(*next.about) || (next.about == kRegistration && covers(kOpenclLoader)));
   };
@@ -57,7 +57,7 @@ Causes find_causes(const Snapshot& snapshot, const TestResults& tests) {
                      debug_variables,
                      hip_visible_devices,
                      gfx_target};
-  // The others would take what was not asked yet for something that is absent.
+  // In an incomplete snapshot, the other rules would mistake what was not yet queried for missing.
   const Rules proven = {address_space_limit, cuda_stub_library, compute_mode, driver_deaths};
   Causes causes;
   for (const auto rule : snapshot.incomplete ? proven : all) {

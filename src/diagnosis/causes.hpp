@@ -7,14 +7,14 @@ namespace gpuinfo {
 /// A part of the software stack.
 struct Part {
   enum class Kind {
-    cuda,  ///< With NVIDIA's OpenCL, which stands on it.
+    cuda,  ///< Includes NVIDIA's OpenCL, which is built on it.
     nvml,
     opencl_loader,
-    registration,  ///< What the loader is told to load.
+    registration,  ///< The .icd files and variables that name drivers.
     icd,           ///< An OpenCL driver, by its library.
-    icd_devices,   ///< The devices of one.
+    icd_devices,   ///< The devices of an OpenCL driver.
     gpu,           ///< By its PCI address.
-    contexts       ///< Those on a device, by its index.
+    contexts       ///< The contexts on a device, by its index.
   };
 
   Kind kind;
@@ -33,13 +33,13 @@ inline Part devices_part(const IcdFacts& icd) {
 inline Part gpu_part(const std::string& pci_address) { return {Part::Kind::gpu, pci_address}; }
 inline Part contexts_part(int device) { return {Part::Kind::contexts, std::to_string(device)}; }
 
-/// A fault of the software, and the parts that it accounts for. A later one `about` such a part is
-/// its symptom. Faults of the hardware are never causes, so nothing can absorb them.
+/// A software fault, and the parts of the stack that it explains. A later cause that is `about`
+/// such a part becomes its symptom. Hardware faults are never causes, so nothing can hide them.
 struct Cause {
   Finding finding;
   std::optional<Part> about;
   Parts covers;
-  /// It is only information, but an error where a GPU needs the part.
+  /// The finding is info, but becomes an error if a GPU needs the part.
   bool harmless_unless_needed = false;
   std::vector<Finding> symptoms;
 
@@ -53,7 +53,7 @@ inline bool is_context_failure(const Finding& finding) {
          (finding.id == FindingId::compiler_broken || finding.id == FindingId::context_failed);
 }
 
-/// The root causes, deepest first. Of an incomplete snapshot, only those that it still proves.
+/// The root causes, deepest first. An incomplete snapshot gives only the causes that it proves.
 Causes find_causes(const Snapshot& snapshot, const TestResults& tests);
 
 namespace rules {

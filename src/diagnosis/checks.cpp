@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "diagnosis/health_checks.hpp"
-#include "diagnosis/peer_faults.hpp"
+#include "diagnosis/peer_check.hpp"
 #include "diagnosis/settings.hpp"
 #include "diagnosis/stack_checks.hpp"
 
@@ -15,9 +15,9 @@ Check reach_check(const PhysicalDevice& known) {
   if (known.visibility == Visibility::partitioned) {
     check.detail = "it is split into MIG instances";
   } else if (known.usable()) {
-    check.detail = !known.find(Api::opencl) ? "CUDA reaches it"
-                   : known.find(Api::cuda)  ? "CUDA and OpenCL reach it"
-                                            : "OpenCL reaches it";
+    check.detail = !known.find(Api::opencl) ? "CUDA can use it"
+                   : known.find(Api::cuda)  ? "CUDA and OpenCL can use it"
+                                            : "OpenCL can use it";
   } else {
     check.state = CheckState::unknown;
     check.detail = known.why_unusable();
@@ -27,7 +27,7 @@ Check reach_check(const PhysicalDevice& known) {
 
 Check tests_check(const PhysicalDevice& known, const std::vector<Result>& results,
                   const Policy& policy) {
-  Check check{name_of(CheckName::tests), known.index(), CheckState::unknown, "nothing ran"};
+  Check check{name_of(CheckName::tests), known.index(), CheckState::unknown, "no test ran"};
   size_t passed = 0;
   for (const Result& result : results) {
     if (result.device != known.index() || result.peer) continue;
@@ -40,7 +40,8 @@ Check tests_check(const PhysicalDevice& known, const std::vector<Result>& result
   if (passed > 0)
     return {check.name, check.device, CheckState::pass, count_of(passed, "test") + " passed"};
   if (policy.level == Level::passive)
-    return {check.name, check.device, CheckState::not_applicable, "the passive level runs none"};
+    return {check.name, check.device, CheckState::not_applicable,
+            "the passive level runs no tests"};
   return check;
 }
 
@@ -66,7 +67,7 @@ void add_device_checks(const PhysicalDevice& known, const Evidence& evidence, co
                     (speed.judged ? "" : "not judged: ") + speed.detail});
 }
 
-/// A check is as bad as the worst fault that counts against it.
+/// Gives a check the state of the most serious fault that belongs to it.
 void mark(const Finding& fault, std::vector<Check>& checks) {
   const auto name = check_of(fault);
   if (!name || fault.severity == Severity::info) return;
@@ -93,7 +94,7 @@ std::optional<CheckName> check_of(const Finding& finding) {
                          finding.id == FindingId::driver_failed;
   if (finding.peer) return CheckName::peers;
   if (of_driver && finding.device) return CheckName::tests;
-  // The variable that forbids compiling is a setting, and no test of a device.
+  // A variable that disables compilation belongs to the environment, not to a device's tests.
   if (finding.id == FindingId::compiler_broken && !finding.device) return CheckName::environment;
   return finding_kind(finding.id).check;
 }

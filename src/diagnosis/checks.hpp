@@ -12,10 +12,10 @@ struct Evidence {
   const Snapshot& snapshot;
   const Scope& scope;
   const std::vector<Result>& results;
-  /// Of each selected device by its index, where the run judges speed.
+  /// By device index, for the selected devices. Empty if the run does not judge speed.
   const std::map<int, SpeedVerdict>& speeds;
-  /// The findings and the symptoms that they absorbed, each as severe as it counts. One that was
-  /// ignored on request is a warning here, because what it is about is not sound.
+  /// The findings and their symptoms, with their final severity. A finding that --ignore names is a
+  /// warning here, so that its check does not pass.
   const std::vector<Finding>& faults;
   const std::optional<std::string>& tests_cut_short;
 };

@@ -11,7 +11,7 @@
 namespace gpuinfo {
 namespace {
 
-/// For each earlier device, the later one that it is: by UUID, else by place, else by name.
+/// Matches earlier devices to later ones: by UUID, else by PCI address, else by name.
 std::map<const Device*, const Device*> match_devices(const Report& before, const Report& after) {
   using Test = bool (*)(const Device&, const Device&);
   const Test tests[] = {[](const Device& a, const Device& b) { return a.uuid && a.uuid == b.uuid; },
@@ -36,7 +36,7 @@ std::map<const Device*, const Device*> match_devices(const Report& before, const
 }
 
 /// Readings that differ from one second to the next.
-bool is_passing_state(const std::string& property) {
+bool is_volatile(const std::string& property) {
   constexpr std::array kMarks = {
       "GetClockInfo",           "PowerUsage",        "Utilization",
       "MemoryInfo.used",        "MemoryInfo.free",   "PerformanceState",
@@ -81,7 +81,7 @@ class Comparison {
       if (own.state == NodeState::failed) report_.findings.push_back(own.finding);
     }
     if (!same_host())
-      report_.notes.push_back({fmt::format("The reports are of different hosts, {} and {}.",
+      report_.notes.push_back({fmt::format("The reports come from different hosts, {} and {}.",
                                            before_.host.node_name(), after_.host.node_name())});
     const size_t changes = report_.results.size();
     report_.results.push_back(
@@ -99,8 +99,9 @@ class Comparison {
       return std::tuple(!result.device, result.device, result.api);
     });
     if (unmatched_ > 0)
-      report_.notes.push_back({count_of(unmatched_, "earlier measurement") +
-                               " had no later one with the same parameters."});
+      report_.notes.push_back(
+          {count_of(unmatched_, "earlier measurement") +
+           " could not be compared, because the new report has none with the same parameters."});
     if (before_.devices.empty() && after_.devices.empty())
       report_.untested_reason = "neither report has a device";
     if (compared_ == 0 && unmatched_ > 0)
@@ -116,7 +117,7 @@ class Comparison {
            before_.host.node_name() == after_.host.node_name();
   }
 
-  /// MIG instances get new UUIDs whenever they are made, and another host has other cards.
+  /// MIG instances get new UUIDs whenever they are created, and another host has other cards.
   bool note_swap(const Device& earlier, const Device& later) {
     const auto differ = [](const auto& one, const auto& other) {
       return one && other && one != other;
@@ -133,7 +134,7 @@ class Comparison {
          .device = later.index < 0 ? std::nullopt : std::optional(later.index),
          .summary = "The card was swapped for another",
          .evidence = {"it was " + identity(earlier), "it is " + identity(later)},
-         .fix = "If that was meant, save a new report to compare with.",
+         .fix = "If the swap was intended, save a new report to compare with.",
          .pci_address = later.pci_address});
     return true;
   }
@@ -187,7 +188,7 @@ class Comparison {
       if (reach && old_entry) {
         reach->status =
             later.find_api(Api::cuda) || later.find_api(Api::opencl) ? Status::warn : Status::fail;
-        reach->reason = name_of(api) + " no longer reaches it";
+        reach->reason = name_of(api) + " no longer lists the device";
       }
       if (old_entry && new_entry) compare_entries(*old_entry, *new_entry, device);
     }
@@ -208,7 +209,7 @@ class Comparison {
       values[property.name].first = property.value;
     for (const Property& property : later.properties) values[property.name].second = property.value;
     for (const auto& [name, pair] : values) {
-      if (!is_passing_state(name)) add_change(name, device, later.api, pair.first, pair.second);
+      if (!is_volatile(name)) add_change(name, device, later.api, pair.first, pair.second);
     }
   }
 

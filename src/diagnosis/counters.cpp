@@ -33,32 +33,32 @@ std::vector<CounterRule> counter_rules(const Sensors& sensors) {
            "ECC corrected errors"},
           {"deferred_errors", "deferred error", 0, ecc_errors, Severity::warning, Action::inspect,
            "ECC found errors that it could not correct in unused memory",
-           "The driver retires those pages. Have the GPU replaced if more follow."},
+           "The driver retires those pages. Have the GPU replaced if more errors follow."},
           {"rows_remapped", "row", 0, row_remap, Severity::info, Action::none,
-           "Rows of memory were replaced"},
+           "Memory rows were remapped"},
           {"retired_pages", "page", 0, retired_pages, Severity::info, Action::none,
-           "Pages of memory were retired"},
+           "Memory pages were retired"},
           {"thermal_slowdown_seconds", nullptr, 0, throttling, Severity::warning, Action::inspect,
-           "The hardware slowed the GPU for heat", kCheckSupply},
+           "The hardware throttled the GPU because of heat", kCheckSupply},
           {"power_brake_seconds", nullptr, 0, throttling, Severity::warning, Action::inspect,
-           "The power supply's brake slowed the GPU", kCheckSupply},
+           "The power supply's brake signal throttled the GPU", kCheckSupply},
           {"pcie_replays", "replay", replays, pcie_errors, Severity::warning, Action::inspect,
-           "The PCIe link had to repeat many packets", kReseatCard},
+           "The PCIe link had to resend many packets", kReseatCard},
           {"pcie_corrected_errors", "corrected error", kCorrectedErrorsPerMinute, pcie_errors,
            Severity::warning, Action::inspect, "The PCIe path corrected many errors", kReseatCard},
           {"pcie_uncorrected_errors", "uncorrected error", 0, pcie_errors, Severity::error,
            Action::inspect, "The PCIe path had uncorrected errors", kReseatCard},
           {"nvlink_replays", "replay", 0, nvlink_errors, Severity::warning, Action::inspect,
-           "An NVLink had to repeat packets", kMendNvlink},
+           "An NVLink had to resend packets", kFixNvlink},
           {"nvlink_recoveries", "retraining", 0, nvlink_errors, Severity::warning, Action::inspect,
-           "An NVLink had to be trained anew", kMendNvlink},
+           "An NVLink had to be retrained", kFixNvlink},
           {"nvlink_crc_errors", "CRC error", 100 * 60, nvlink_errors, Severity::warning,
-           Action::inspect, "An NVLink corrupted many packets", kMendNvlink},
+           Action::inspect, "An NVLink corrupted many packets", kFixNvlink},
           {"nvlink_failed_recoveries", "failure", 0, nvlink_errors, Severity::error, Action::reset,
-           "An NVLink failed to recover", kMendNvlink}};
+           "An NVLink failed to recover", kFixNvlink}};
 }
 
-/// Counters belong to one card, so a baseline from an identical machine says nothing of them.
+/// Counters belong to one card, so they cannot be compared with another machine's baseline.
 bool is_same_card(const Device& then, const Device& now, bool same_host) {
   if (then.uuid && now.uuid) return then.uuid == now.uuid;
   return same_host && now.pci_address && then.pci_address == now.pci_address &&
@@ -75,7 +75,7 @@ std::vector<Finding> rising_counters(const Device& device, const Json& before, c
     return from && to ? *to - *from : 0;
   };
   std::vector<Finding> findings;
-  // A counter that fell was reset, and nothing tells when.
+  // A counter that fell was reset at an unknown time, so it is not judged.
   for (const CounterRule& rule : counter_rules(now)) {
     const double rise = change(rule.metric),
                  allowed = rule.allowed_per_minute * std::max(1.0, interval.seconds / 60);
@@ -83,7 +83,7 @@ std::vector<Finding> rising_counters(const Device& device, const Json& before, c
     std::string evidence = rule.noun
                                ? count_of(static_cast<uint64_t>(std::min(rise, 1e18)), rule.noun)
                                : "for " + format_seconds(rise);
-    if (allowed > 0) evidence += fmt::format(", where a sound link has up to {:.0f}", allowed);
+    if (allowed > 0) evidence += fmt::format(", and a healthy link has at most {:.0f}", allowed);
     findings.push_back({rule.id,
                         rule.severity,
                         device.index,
@@ -97,17 +97,17 @@ std::vector<Finding> rising_counters(const Device& device, const Json& before, c
                         Severity::warning,
                         device.index,
                         "A PCIe link lost lanes " + interval.phrase,
-                        {fmt::format("it has {}, and had {}", *later.metric("pcie_lanes"),
-                                     *earlier.metric("pcie_lanes"))},
+                        {fmt::format("it has {} lanes now, and had {} before",
+                                     *later.metric("pcie_lanes"), *earlier.metric("pcie_lanes"))},
                         kReseatCard});
   if (change("nvlinks_up") < 0)
     findings.push_back({FindingId::nvlink_down,
                         Severity::error,
                         device.index,
                         "An NVLink went down " + interval.phrase,
-                        {fmt::format("{} are up, and {} were", *later.metric("nvlinks_up"),
+                        {fmt::format("links up: {} now, and {} before", *later.metric("nvlinks_up"),
                                      *earlier.metric("nvlinks_up"))},
-                        kMendNvlink});
+                        kFixNvlink});
   return findings;
 }
 

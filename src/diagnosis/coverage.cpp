@@ -5,28 +5,11 @@
 #include <algorithm>
 #include <set>
 
-#include "diagnosis/stack_checks.hpp"
+#include "diagnosis/health_checks.hpp"
 #include "snapshot/occupancy.hpp"
 
 namespace gpuinfo {
 namespace {
-
-struct HealthTopic {
-  CheckName check;
-  const char* noun;
-  const char* if_sound = nullptr;  ///< A pass has room to name only the main ones.
-};
-constexpr HealthTopic kHealthTopics[] = {
-    {CheckName::ecc, "ECC errors", "no ECC errors"},
-    {CheckName::row_remap, "row remaps", "no pending row remaps"},
-    {CheckName::retired_pages, "retired pages"},
-    {CheckName::recovery, "the recovery action"},
-    {CheckName::inforom, "the InfoROM"},
-    {CheckName::throttling, "throttling", "no throttling"},
-    {CheckName::temperature, "the temperature"},
-    {CheckName::pcie, "the PCIe link"},
-    {CheckName::nvlink, "NVLinks", "no NVLink missing"},
-    {CheckName::fabric, "the fabric"}};
 
 bool has_worked(const PhysicalDevice& known, const std::vector<Result>& results,
                 const Policy& policy) {
@@ -36,7 +19,7 @@ bool has_worked(const PhysicalDevice& known, const std::vector<Result>& results,
   });
 }
 
-std::string why_idle(const PhysicalDevice& known, const std::vector<Result>& results) {
+std::string why_untested(const PhysicalDevice& known, const std::vector<Result>& results) {
   for (const Result& result : results) {
     if (result.device != known.index() || !result.reason) continue;
     const Occupancy use = occupancy_of(known.sensors);
@@ -44,30 +27,6 @@ std::string why_idle(const PhysicalDevice& known, const std::vector<Result>& res
            (result.out_of_memory && use.state == UseState::busy ? "; " + use.reason : "");
   }
   return known.usable() ? "no test was started on it" : known.why_unusable();
-}
-
-/// "no ECC errors, no throttling; could not read row remaps", of one GPU or of all.
-std::string describe_counters(const Snapshot& snapshot, const std::vector<Check>& checks,
-                              std::optional<int> gpu) {
-  const bool corrected = std::ranges::any_of(snapshot.devices, [gpu](const PhysicalDevice& known) {
-    return (!gpu || known.index() == gpu) && known.sensors.has_had_ecc_errors();
-  });
-  Strings sound, unknown;
-  for (const auto& [name, noun, if_sound] : kHealthTopics) {
-    bool passed = false, unread = false, faulty = false;
-    for (const Check& check : checks) {
-      if (check.name != name_of(name) || (gpu && check.device != gpu)) continue;
-      passed |= check.state == CheckState::pass;
-      unread |= check.state == CheckState::unknown;
-      faulty |= check.state == CheckState::warn || check.state == CheckState::fail;
-    }
-    if (unread) unknown.push_back(std::string(noun) + (passed ? " of some GPUs" : ""));
-    if (if_sound && passed && !unread && !faulty)
-      sound.emplace_back(name == CheckName::ecc && corrected ? "no uncorrected ECC errors"
-                                                             : if_sound);
-  }
-  return join(sound, ", ") + (sound.empty() || unknown.empty() ? "" : "; ") +
-         (unknown.empty() ? "" : "could not read " + join(unknown, ", "));
 }
 
 /// "normal speed" only if all of it was judged, on every GPU.
@@ -102,35 +61,6 @@ std::optional<std::string> describe_pairs(const std::vector<Check>& checks) {
                                               : std::nullopt;
 }
 
-/// One result for several checks, which passes only if all of them that apply do.
-Result link_result(CheckName link, const std::vector<Check>& checks,
-                   const std::vector<CheckName>& names, const std::string& seen) {
-  Result result{.test = "doctor." + name_of(link),
-                .key = "doctor." + name_of(link),
-                .details = {{"remark", seen}}};
-  constexpr std::array kWorstFirst = {
-      std::pair{CheckState::fail, Status::fail}, std::pair{CheckState::warn, Status::warn},
-      std::pair{CheckState::unknown, Status::skipped}, std::pair{CheckState::pass, Status::pass},
-      std::pair{CheckState::not_applicable, Status::skipped}};
-  for (const auto& [state, status] : kWorstFirst) {
-    for (const Check& check : checks) {
-      if (check.state != state || std::ranges::count(names, enum_named<CheckName>(check.name)) == 0)
-        continue;
-      // A device that is hidden on purpose says nothing about the link.
-      if (check.name == name_of(CheckName::reachable) && status != Status::fail &&
-          status != Status::warn)
-        continue;
-      result.status = status;
-      if (status != Status::pass) result.reason = check.detail;
-      if (result.reason == seen) result.details["remark"] = "";
-      return result;
-    }
-  }
-  result.status = Status::skipped;
-  result.reason = "there is no GPU to read";
-  return result;
-}
-
 }  // namespace
 
 Gaps find_gaps(const Scope& scope, const std::vector<Result>& results, const Policy& policy) {
@@ -139,13 +69,13 @@ Gaps find_gaps(const Scope& scope, const std::vector<Result>& results, const Pol
   Finding by_mig{FindingId::device_skipped,
                  Severity::info,
                  std::nullopt,
-                 "MIG keeps some devices from being tested in this run",
+                 "Some devices cannot be tested in this run, because of MIG",
                  {},
-                 "Test each in a run of its own:"};
+                 "Test each of them in a separate run:"};
   std::optional<std::string> first_reason;
   bool any_worked = false;
   for (const PhysicalDevice* known : scope.selected) {
-    // The quick check is meant to run beside jobs, so one that is in its way is no fault.
+    // The quick check is meant to run beside jobs, so a job that gets in its way is not a fault.
     const bool busy = policy.purpose == Purpose::check && policy.level == Level::quick &&
                       who_computes(known->sensors);
     const Severity severity = busy ? Severity::info : Severity::warning;
@@ -173,7 +103,7 @@ Gaps find_gaps(const Scope& scope, const std::vector<Result>& results, const Pol
       if (!obstructed.evidence.empty()) gaps.findings.push_back(obstructed);
       continue;
     }
-    const std::string reason = why_idle(*known, results);
+    const std::string reason = why_untested(*known, results);
     if (!first_reason) first_reason = reason;
     if (known->hidden_by == HiddenBy::mig) {
       by_mig.evidence.push_back(
@@ -194,59 +124,11 @@ Gaps find_gaps(const Scope& scope, const std::vector<Result>& results, const Pol
   if (!any_worked) {
     gaps.nothing_ran = policy.purpose == Purpose::diagnose
                            ? "no device could run a kernel"
-                           : "nothing ran" + (first_reason ? ": " + *first_reason : "");
+                           : "no test ran" + (first_reason ? ", because " + *first_reason : "");
   } else if (policy.purpose != Purpose::diagnose && !policy.results_by_driver) {
     gaps.findings.insert(gaps.findings.end(), idle.begin(), idle.end());
   }
   return gaps;
-}
-
-Result passive_result(const Snapshot& snapshot, const PhysicalDevice& known,
-                      const std::vector<Check>& checks, const std::vector<Finding>& faults) {
-  const int gpu = known.device.parent.value_or(known.device.index);
-  Result result{.test = "check.passive",
-                .key = "check.passive",
-                .device = known.index(),
-                .metrics = known.sensors.metrics()};
-  const Finding* worst = nullptr;
-  for (const Finding& fault : faults) {
-    const bool about_it = fault.device == gpu || fault.device == result.device;
-    if (about_it && check_of(fault) != CheckName::tests && check_of(fault) != CheckName::speed &&
-        check_of(fault) != CheckName::peers &&
-        fault.severity > (worst ? worst->severity : Severity::info))
-      worst = &fault;
-  }
-  if (worst) {
-    result.status = worst->severity == Severity::error ? Status::fail : Status::warn;
-    result.reason = worst->summary;
-  } else if (snapshot.incomplete) {
-    result.status = Status::skipped;
-    result.reason = snapshot.incomplete;
-  } else if (!known.usable() && known.hidden_by != HiddenBy::mig) {
-    result.status = Status::skipped;
-    result.reason = known.why_unusable();
-  } else {
-    const std::string counters = describe_counters(snapshot, checks, gpu);
-    result.details["remark"] =
-        counters.empty() ? "a driver reaches it, and it has no health counters" : counters;
-  }
-  return result;
-}
-
-std::vector<Result> doctor_results(const Snapshot& snapshot, const std::vector<Check>& checks) {
-  using enum CheckName;
-  std::vector<CheckName> of_health = {health, peers};
-  for (const HealthTopic& topic : kHealthTopics) of_health.push_back(topic.check);
-  std::vector<Result> results;
-  for (const Check& observed : stack_checks(snapshot)) {
-    const CheckName link = enum_named<CheckName>(observed.name).value();
-    if (link == kernel_log)
-      results.push_back(link_result(health, checks, of_health,
-                                    describe_counters(snapshot, checks, std::nullopt)));
-    results.push_back(link_result(link, checks, {link, link == initialisation ? reachable : link},
-                                  observed.detail));
-  }
-  return results;
 }
 
 std::optional<std::string> why_no_gpu_was_tested(const Evidence& evidence, const Policy& policy) {
@@ -262,11 +144,11 @@ std::optional<std::string> why_no_gpu_was_tested(const Evidence& evidence, const
   const std::string opening = "no GPU was tested, because ";
   if (!first)
     return opening +
-           (evidence.snapshot.system.gpus.empty() ? "none was found" : "no driver offers one");
+           (evidence.snapshot.system.gpus.empty() ? "none was found" : "no driver lists any");
   if (first->hidden_by == HiddenBy::variable && first->vendor == Vendor::nvidia)
-    return opening + "CUDA_VISIBLE_DEVICES hides every one";
+    return opening + "CUDA_VISIBLE_DEVICES hides every GPU";
   if (first->usable() && !evidence.scope.judges(*first)) return opening + "none was selected";
-  return opening + why_idle(*first, first->index() ? evidence.results : std::vector<Result>{});
+  return opening + why_untested(*first, first->index() ? evidence.results : std::vector<Result>{});
 }
 
 std::string describe_pass(const Evidence& evidence, const std::vector<Check>& checks,
@@ -283,10 +165,10 @@ std::string describe_pass(const Evidence& evidence, const std::vector<Check>& ch
   Strings parts;
   if (const auto why = why_no_gpu_was_tested(evidence, policy)) parts.push_back(*why);
   parts.push_back(passed == 0 && policy.level == Level::passive
-                      ? subjects + " read, with no test run"
+                      ? subjects + " checked without running tests"
                       : count_of(passed, "test") + " passed on " + subjects);
   if (untested > 0) parts.push_back(count_of(untested, "device") + " could not be tested");
-  if (const std::string counters = describe_counters(evidence.snapshot, checks, std::nullopt);
+  if (const std::string counters = describe_health(evidence.snapshot, checks, std::nullopt);
       !counters.empty())
     parts.push_back(counters);
   bool ignored = false;

@@ -104,24 +104,24 @@ class Judge {
     const Result& totals = *std::ranges::find(changes.results, "compare", &Result::key);
     const auto missed = totals.metrics.at("metrics_not_repeated").get<uint64_t>();
     if (missed == 0) return;
-    const std::string remedy = "; make it with the same --level and --duration";
+    const std::string remedy = "; save the baseline with the same --level and --duration";
     if (totals.metric("metrics_compared") == 0) {
       fail("to match the baseline",
            "none of its measurements was repeated with the same parameters" + remedy);
     } else {
-      findings.push_back(
-          {FindingId::test_skipped,
-           Severity::warning,
-           std::nullopt,
-           "Part of the baseline was not compared",
-           {count_of(missed, "measurement") + " had other parameters or did not run" + remedy}});
+      findings.push_back({FindingId::test_skipped,
+                          Severity::warning,
+                          std::nullopt,
+                          "Part of the baseline was not compared",
+                          {count_of(missed, "measurement") +
+                           " had different parameters or did not run" + remedy}});
     }
   }
 
   std::vector<Finding> findings;
 
  private:
-  /// Names what was measured instead, because the usual cause is a slip or too low a level.
+  /// Names what was measured instead, because the usual cause is a typo or too low a level.
   std::string why_not_measured(const Threshold& threshold, const Device& device) const {
     std::set<std::string> keys, metrics;
     for (const Result& result : report_.results) {
@@ -154,16 +154,23 @@ std::optional<uint64_t> size_in_name(const std::string& name) {
   return bytes;
 }
 
-/// ECC and the driver keep up to a tenth of a card's memory: a T4 16GB shows 14.6 GiB. A MIG
-/// instance may lack a little more, but its name tells its size.
+/// ECC and the driver reserve up to a tenth of a card's memory: a T4 16GB shows 14.6 GiB. A MIG
+/// instance may lose a little more, but its name gives its size.
 bool is_sold_with(const Device& device, uint64_t bytes) {
-  const auto named = size_in_name(device.name);
+  constexpr double kLeastShareOfNamed = 0.85;
+  const auto actual = static_cast<double>(device.memory_bytes.value_or(0));
+  auto named = size_in_name(device.name);
+  // The size in "GH200 480GB" is that of the CPU's memory.
+  if (named && actual < kLeastShareOfNamed * static_cast<double>(*named)) named.reset();
   const auto size = static_cast<double>(bytes);
-  // Without ECC only the driver keeps some, so an 11GB card must not pass for one of 12GB.
+  // Without ECC only the driver reserves some, so an 11GB card must not pass for one of 12GB.
   const bool without_ecc = device.ecc_enabled == false || contains(device.name, "GeForce");
   const double least_share = without_ecc ? std::clamp(1 - 0.5 * kGiB / size, 0.85, 0.93) : 0.9;
-  const double share = !device.is_gpu() ? 1 : !named ? least_share : *named >= bytes ? 0.85 : 1;
-  return static_cast<double>(device.memory_bytes.value_or(0)) >= share * size;
+  const double share = !device.is_gpu()  ? 1
+                       : !named          ? least_share
+                       : *named >= bytes ? kLeastShareOfNamed
+                                         : 1;
+  return actual >= share * size;
 }
 
 void expect_memory(Judge& judge, uint64_t bytes, bool as_sold) {
@@ -176,7 +183,7 @@ void expect_memory(Judge& judge, uint64_t bytes, bool as_sold) {
                          return unless(
                              as_sold ? sold_so : device.memory_bytes >= bytes,
                              "it has " + format_bytes(static_cast<double>(*device.memory_bytes)) +
-                                 (sold_so ? "; for the size on its box, ask for " + sold : ""));
+                                 (sold_so ? "; to mean the advertised size, ask for " + sold : ""));
                        });
 }
 
@@ -184,7 +191,8 @@ void expect_memory(Judge& judge, uint64_t bytes, bool as_sold) {
 
 Threshold parse_threshold(const std::string& text, bool is_minimum) {
   if (text.find_first_of("<>") != std::string::npos)
-    throw UsageError("'" + text + "' needs a plain =, because the option says which way");
+    throw UsageError("'" + text +
+                     "' needs a plain =, because --min or --max already gives the direction");
   const size_t equals = text.find('='), dot = text.rfind('.', equals);
   if (equals != std::string::npos && dot != std::string::npos && dot > 0) {
     const std::string metric(trim(text.substr(dot + 1, equals - dot - 1)));
@@ -211,14 +219,14 @@ std::vector<Finding> unmet_expectations(const Expectations& expectations, const 
   });
   if (expectations.gpus && usable != *expectations.gpus)
     judge.fail(fmt::format("{}, found {}", count_of(*expectations.gpus, "GPU"), usable),
-               "gpuinfo list shows those that are usable");
+               "gpuinfo list shows the GPUs that are usable");
   if (const auto& name = expectations.name) {
-    judge.on_each_device("a name with '" + *name + "'", [&](const Device& device) {
+    judge.on_each_device("a name that contains '" + *name + "'", [&](const Device& device) {
       return unless(contains_any_case(device.name, *name), "it is " + device.name);
     });
   }
   for (const Api api : expectations.apis) {
-    judge.on_each_device(name_of(api) + " to reach the device", [api](const Device& device) {
+    judge.on_each_device(name_of(api) + " to list the device", [api](const Device& device) {
       return unless(device.find_api(api) != nullptr, "it does not; see gpuinfo doctor");
     });
   }

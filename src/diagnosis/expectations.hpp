@@ -14,7 +14,7 @@ struct Threshold {
 
 /// Throws UsageError.
 Threshold parse_threshold(const std::string& text, bool is_minimum);
-/// The numbers of "580.178.04"; empty if it does not start with one.
+/// The numbers of "580.178.04"; empty if the text does not start with a number.
 std::vector<uint64_t> version_numbers(std::string_view text);
 
 struct Expectations {
@@ -22,7 +22,7 @@ struct Expectations {
   std::optional<std::string> name, min_driver, min_cuda, min_capability;
   std::vector<Api> apis;
   std::optional<uint64_t> min_memory_bytes;
-  bool min_memory_as_sold = false;  ///< It is the size on the box, of which a driver shows less.
+  bool min_memory_as_sold = false;  ///< The advertised size. Drivers report less.
   std::vector<Threshold> thresholds;
   std::optional<Report> baseline;
   double tolerance = kUsualTolerance;
@@ -35,7 +35,7 @@ struct Expectations {
   }
 };
 
-/// An `expectation-failed` finding for each that the report does not meet. Pure.
+/// An `expectation-failed` finding for each expectation that the report does not meet. Pure.
 std::vector<Finding> unmet_expectations(const Expectations& expectations, const Report& report);
 
 }  // namespace gpuinfo

@@ -38,6 +38,16 @@ constexpr PackageManager kManagers[] = {
 
 }  // namespace
 
+std::string look_at_speed_settings(int device) {
+  return "Look at its clocks, power and link:\ngpuinfo show -d " + std::to_string(device) +
+         " --prop clock --prop power --prop pcie";
+}
+
+std::string nvidia_smi(const Device& gpu, const std::string& options) {
+  if (!gpu.find_api(Api::nvml)) return "";
+  return "\nsudo nvidia-smi " + options + " -i " + shell_quote(gpu.pci_address.value_or("0"));
+}
+
 std::string as_root(const System& system, const std::string& command) {
   return "\n" + (system.root                    ? replace_all(command, "sudo ", "")
                  : contains(command, "| sudo ") ? command

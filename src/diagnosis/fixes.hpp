@@ -7,6 +7,12 @@ namespace gpuinfo {
 
 enum class Package { loader, pocl, nvidia_driver, nvidia_opencl, amd_opencl, intel_opencl };
 
+inline constexpr const char* kRunDoctor = "Find the cause with:\ngpuinfo doctor";
+
+/// A whole fix, for a device that is slow without a known cause.
+std::string look_at_speed_settings(int device);
+/// Runs nvidia-smi on this GPU. Empty for a GPU that NVML does not list.
+std::string nvidia_smi(const Device& gpu, const std::string& options);
 std::string as_root(const System& system, const std::string& command);
 /// Through conda if an environment is active and has the package, else through the distribution.
 std::string install(const System& system, Package package);

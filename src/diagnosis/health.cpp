@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/units.hpp"
+#include "diagnosis/fixes.hpp"
 #include "diagnosis/links.hpp"
 #include "diagnosis/memory_health.hpp"
 #include "report/xid_catalog.hpp"
@@ -24,13 +25,13 @@ std::optional<Finding> throttling(const Device& device, const Sensors& sensors) 
   return Finding{FindingId::throttling,
                  Severity::warning,
                  device.index,
-                 "The GPU slows its clocks to protect itself",
+                 "The GPU is throttling its clocks to protect itself",
                  {"the driver reports " + join(reasons, " and ") + heat},
                  kCheckSupply};
 }
 
 std::optional<Finding> overheating(const Device& device, const Sensors& sensors) {
-  // A GPU that slows down in time hovers at its limit. Further above, that no longer helps.
+  // Throttling holds a GPU at about its limit. Further above it, throttling has stopped helping.
   constexpr double kOvershootCelsius = 2;
   Strings evidence;
   double worst = -1;
@@ -40,7 +41,7 @@ std::optional<Finding> overheating(const Device& device, const Sensors& sensors)
     worst = std::max(worst, one.celsius - limit);
     evidence.push_back(
         fmt::format("its {} sensor reads {:.0f} °C, and {} {:.0f} °C", one.sensor, one.celsius,
-                    one.limit_celsius ? "its limit is" : "no GPU is meant to reach", limit));
+                    one.limit_celsius ? "its limit is" : "no GPU should reach", limit));
   }
   if (const auto margin = sensors.thermal_margin_celsius.value;
       margin && *margin <= 0 && -*margin > worst) {
@@ -68,7 +69,7 @@ std::vector<Finding> findings_of_gpu(const Snapshot& snapshot, const PhysicalDev
   if (!unreadable) return findings;
   if (known.has_nvidia_driver() && snapshot.nvml().failure) {
     unreadable->action = Action::fix_software;
-    unreadable->fix = "Mend NVML, which does not start.";
+    unreadable->fix = "NVML does not start. Fix that first.";
   }
   findings.push_back(*unreadable);
   return findings;
@@ -79,22 +80,23 @@ std::vector<Finding> findings_of_gpu(const Snapshot& snapshot, const PhysicalDev
 std::vector<Finding> health_findings(const Device& device, const Sensors& sensors) {
   std::vector<Finding> findings;
   if (sensors.lost_until_reset) {
-    findings.push_back({FindingId::gpu_lost,
-                        Severity::error,
-                        device.index,
-                        "The GPU answers no more until it is reset",
-                        {"NVML returns NVML_ERROR_RESET_REQUIRED"},
-                        "Stop the programs on it, and reset it or reboot." + reset_command(device),
-                        Action::reset});
+    findings.push_back(
+        {FindingId::gpu_lost,
+         Severity::error,
+         device.index,
+         "The GPU does not respond, and needs a reset",
+         {"NVML returns NVML_ERROR_RESET_REQUIRED"},
+         "Stop the programs that use the GPU, then reset it or reboot." + reset_command(device),
+         Action::reset});
   } else if (sensors.lost) {
-    findings.push_back(lost_gpu(device, "NVML counts it, but cannot reach it"));
+    findings.push_back(lost_gpu(device, "NVML counts the GPU, but cannot access it"));
   }
   std::ranges::copy(memory_findings(device, sensors), std::back_inserter(findings));
   if (const Recovery recovery = sensors.recovery.value.value_or(Recovery::none);
       recovery != Recovery::none) {
     Finding& finding = findings.emplace_back(recovery_finding(recovery));
     finding.device = device.index;
-    finding.evidence = {"NVML gives the recovery action " + name_of(recovery)};
+    finding.evidence = {"NVML reports the recovery action " + name_of(recovery)};
     if (finding.action == Action::reset) *finding.fix += reset_command(device);
   }
   for (const auto& finding : {overheating(device, sensors), throttling(device, sensors),
@@ -120,8 +122,8 @@ std::optional<Finding> unreadable_health(const Device& device, const Sensors& se
                   decisive ? "The GPU's health counters cannot be read"
                            : "Some of the GPU's sensors cannot be read",
                   {},
-                  "Look for the cause in the kernel log, and reset the GPU or reboot if it "
-                  "stays:\nsudo dmesg | tail -50"};
+                  "Look for the cause in the kernel log, and reset the GPU or reboot if the "
+                  "problem persists:\nsudo dmesg | tail -50"};
   if (!decisive) finding.action = Action::inspect;
   for (const auto& [cause, names] : readings_by_cause)
     finding.evidence.push_back(
@@ -157,8 +159,8 @@ std::string describe_temperatures(const Sensors& sensors) {
 
 std::string describe_margin(const Sensors& sensors) {
   const double margin = sensors.thermal_margin_celsius.value.value_or(0);
-  return fmt::format("it is {:.0f} °C {} the point where the hardware slows down: {}",
-                     std::abs(margin), margin > 0 ? "short of" : "past",
+  return fmt::format("it is {:.0f} °C {} the point at which the hardware throttles: {}",
+                     std::abs(margin), margin > 0 ? "below" : "above",
                      describe_temperatures(sensors));
 }
 
@@ -174,16 +176,16 @@ Finding recovery_finding(Recovery recovery) {
   switch (recovery) {
     case Recovery::reset:
       return asks(Severity::error, Action::reset, "a reset of the GPU",
-                  "Stop the programs on it, and reset it or reboot.");
+                  "Stop the programs that use the GPU, then reset it or reboot.");
     case Recovery::drain_and_reset:
       return asks(Severity::error, Action::reset, "a reset once the running jobs have ended",
-                  "Start nothing new on it, and reset it when it is idle.");
+                  "Start no new jobs on the GPU, and reset it when it is idle.");
     case Recovery::reboot:
       return asks(Severity::error, Action::reboot, "a reboot",
                   "Reboot. A reset of the GPU is not enough.");
     case Recovery::drain_peers:
       return asks(Severity::warning, Action::restart_application,
-                  "an end to the traffic between GPUs",
+                  "peer-to-peer traffic to be stopped",
                   "Stop the programs that use several GPUs, and check again.");
     case Recovery::recover_imex:
       return asks(Severity::error, Action::fix_software, "a recovery of the IMEX domain",
@@ -191,14 +193,11 @@ Finding recovery_finding(Recovery recovery) {
     case Recovery::none:
     case Recovery::unknown: break;
   }
-  return asks(Severity::warning, Action::inspect, "a recovery that gpuinfo does not know",
+  return asks(Severity::warning, Action::inspect, "a recovery action that gpuinfo does not know",
               "See GPU Recovery Action in:\nnvidia-smi -q");
 }
 
-std::string reset_command(const Device& device) {
-  if (!device.find_api(Api::nvml)) return "";
-  return "\nsudo nvidia-smi --gpu-reset -i " + shell_quote(device.pci_address.value_or("0"));
-}
+std::string reset_command(const Device& device) { return nvidia_smi(device, "--gpu-reset"); }
 
 Finding lost_gpu(const Device& device, const std::string& evidence) {
   return {FindingId::gpu_lost, Severity::error,
@@ -210,7 +209,7 @@ Finding watchdog_finding(int device) {
   return {FindingId::watchdog,
           Severity::info,
           device,
-          "A display's time limit ends kernels that run for more than a few seconds",
+          "The display watchdog ends kernels that run for more than a few seconds",
           {"the driver reports a kernel execution timeout; applications then see \"out of "
            "resources\" or a launch timeout"},
           "Split long kernels into shorter launches, or compute on a GPU that drives no display."};

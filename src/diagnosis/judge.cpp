@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "diagnosis/check_results.hpp"
 #include "diagnosis/counters.hpp"
 #include "diagnosis/coverage.hpp"
+#include "diagnosis/fixes.hpp"
 #include "diagnosis/health.hpp"
 #include "diagnosis/leftovers.hpp"
 #include "diagnosis/listing.hpp"
@@ -22,7 +24,7 @@ namespace {
 Scope scope_for(const Snapshot& snapshot, const Policy& policy) {
   Scope scope = scope_of(snapshot, policy.selection);
   if (policy.purpose != Purpose::diagnose || !policy.selection.selectors.empty()) return scope;
-  // The doctor also reports on the GPUs that only NVML is shown.
+  // `doctor` also reports on hidden GPUs, which only NVML lists.
   for (const PhysicalDevice& known : snapshot.devices) {
     if (known.visibility == Visibility::hidden && !scope.judges(known))
       scope.judged.push_back(&known);
@@ -30,7 +32,7 @@ Scope scope_for(const Snapshot& snapshot, const Policy& policy) {
   return scope;
 }
 
-/// The drivers, and the GPUs of NVML, that a run which was cut short was still waiting for.
+/// The drivers and NVML devices that had not responded when the run was cut short.
 Strings unanswered(const Snapshot& snapshot) {
   Strings names;
   if (!snapshot.incomplete) return names;
@@ -45,7 +47,7 @@ Strings unanswered(const Snapshot& snapshot) {
   return names;
 }
 
-/// Builds one report up from the evidence. A finding is weighed once, as it comes in.
+/// Builds one report from the evidence. A finding's severity is decided once, when it is added.
 class Judgement {
  public:
   Judgement(const Snapshot& snapshot, const TestResults& tests, const Policy& policy)
@@ -61,6 +63,7 @@ class Judgement {
     add_hardware();
     whole_stack() ? add_causes() : add_driver_failures();
     add_tests();
+    if (const auto note = selection_note()) report_.notes.insert(report_.notes.begin(), *note);
     if (whole_stack()) add_checks();
     sort_by_subject(report_.results);
     return std::move(report_);
@@ -88,9 +91,9 @@ class Judgement {
                (policy_.failing_ids.contains(finding.id) ||
                 policy_.failing_actions.contains(finding.action))) {
       finding.raise_to(Severity::error);
-      finding.evidence.emplace_back("an error on request");
+      finding.evidence.emplace_back("made an error by --fail-on");
     }
-    // The monitor sees again what the snapshot has, and the log what the monitor saw.
+    // The snapshot, the monitor and the kernel log can each report the same fault.
     const auto earlier = std::ranges::find_if(report_.findings, same);
     if (earlier == report_.findings.end()) {
       report_.findings.push_back(finding);
@@ -110,21 +113,32 @@ class Judgement {
       if (doctor ? scope_.judges(known) : std::ranges::count(scope_.selected, &known) > 0)
         report_.devices.push_back(known.device);
     }
-    const bool on_cpu = policy_.selection.cpus == Selection::Cpus::if_no_gpu &&
-                        policy_.selection.selectors.empty() &&
-                        std::ranges::none_of(report_.devices, &Device::is_gpu);
-    if (const Strings silent = unanswered(snapshot_); !silent.empty())
+    if (const Strings awaited = unanswered(snapshot_); !awaited.empty())
       report_.notes.push_back(
-          {"The run ended before these had answered: " + join(silent, ", ") + "."});
-    if (snapshot_.incomplete || (doctor && snapshot_.devices.empty())) return;
-    if (policy_.selection.why_nothing_matches(snapshot_)) {
-      report_.notes.push_back(what_exists(snapshot_));
-    } else if (scope_.problem && !doctor) {
-      report_.notes.push_back(
-          {"Find the cause with: gpuinfo doctor. To test the CPU on purpose, add -d cpu."});
-    } else if (on_cpu) {
-      report_.notes.push_back({"There is no GPU, so this ran on the CPU."});
-    }
+          {"The run ended before these drivers or GPUs responded: " + join(awaited, ", ") + "."});
+  }
+
+  bool any_test_ran() const {
+    return std::ranges::any_of(
+        results_, [](const Result& result) { return result.status != Status::skipped; });
+  }
+
+  /// What to do next if nothing was selected, or that the CPU was used instead of a GPU.
+  std::optional<Note> selection_note() const {
+    const Selection& selection = policy_.selection;
+    const bool doctor = policy_.purpose == Purpose::diagnose;
+    if (snapshot_.incomplete || (doctor && snapshot_.devices.empty())) return std::nullopt;
+    // `check` applies all of doctor's rules, so doctor would only repeat a fault that it found.
+    const bool cause_known = whole_stack() && report_.leading_finding();
+    if (snapshot_.devices.empty() && cause_known) return std::nullopt;
+    if (selection.why_nothing_matches(snapshot_)) return what_exists(snapshot_);
+    if (scope_.problem && !doctor)
+      return Note{(cause_known ? "" : std::string(kDoctorHint) + ". ") +
+                  "To test the CPU on purpose, add -d cpu."};
+    if (selection.cpus == Selection::Cpus::if_no_gpu && selection.selectors.empty() &&
+        std::ranges::none_of(report_.devices, &Device::is_gpu) && any_test_ran())
+      return Note{"There is no GPU, so this ran on the CPU."};
+    return std::nullopt;
   }
 
   void add_hardware() {
@@ -146,7 +160,7 @@ class Judgement {
                                 : unreached_gpus(snapshot_, scope_, policy_);
   }
 
-  void weigh(Cause& cause, const std::vector<UnreachedGpu>& gpus) const {
+  void set_severity(Cause& cause, const std::vector<UnreachedGpu>& gpus) const {
     Finding& finding = cause.finding;
     const bool costs = costs_a_gpu(cause, snapshot_, scope_, policy_, gpus);
     if (costs && (finding.severity != Severity::info || cause.harmless_unless_needed))
@@ -154,7 +168,8 @@ class Judgement {
     if (policy_.purpose == Purpose::diagnose) return;
     if (finding.severity == Severity::error && !finding.device)
       finding.severity = Severity::warning;
-    // Another job on the GPU is no fault of the machine's. Its tests are skipped with that reason.
+    // Another job on the GPU is not a fault of the machine. The GPU's tests are skipped with that
+    // reason.
     if (finding.id == FindingId::compute_mode && finding.severity == Severity::warning)
       finding.make_info();
   }
@@ -167,7 +182,7 @@ class Judgement {
       const bool noise = !doctor && cause.finding.id == FindingId::platform_no_devices &&
                          cause.finding.severity == Severity::info;
       if (noise || !in_scope(cause.finding.device)) continue;
-      weigh(cause, gpus);
+      set_severity(cause, gpus);
       for (size_t i = 0; i < gpus.size(); ++i) {
         if (explained[i] || cause.finding.severity != Severity::error ||
             !cause.concerns(gpus[i].needs))
@@ -175,7 +190,7 @@ class Judgement {
         explained[i] = true;
         Finding& symptom = gpus[i].finding;
         symptom.action = cause.finding.action;
-        symptom.fix = "Mend its cause, " + cause.finding.name() + ".";
+        symptom.fix = "Fix its cause, which is reported as " + cause.finding.name() + ".";
         if (doctor) cause.symptoms.push_back(symptom);
         if (doctor && !symptom.device &&
             !cause.concerns({gpu_part(symptom.pci_address.value_or(""))}))
@@ -185,8 +200,7 @@ class Judgement {
       for (const Finding& symptom : cause.symptoms)
         faults_.emplace_back(symptom).severity = std::min(severity, symptom.severity);
     }
-    // `check` keeps the symptom too, so that --ignore of its cause does not pass a GPU out of
-    // reach.
+    // `check` keeps the symptom too, so that ignoring its cause cannot pass an unusable GPU.
     for (size_t i = 0; i < gpus.size(); ++i) {
       if (!doctor || !explained[i]) add(gpus[i].finding);
     }
@@ -199,11 +213,11 @@ class Judgement {
     if (policy_.purpose != Purpose::stress) return;
     const std::vector<UnreachedGpu> gpus = unreached();
     for (Cause& cause : rules::visible_devices(snapshot_)) {
-      weigh(cause, gpus);
+      set_severity(cause, gpus);
       if (cause.finding.severity != Severity::info) add(cause.finding);
     }
     for (UnreachedGpu gpu : gpus) {
-      gpu.finding.fix = "Find the cause with:\ngpuinfo doctor";
+      gpu.finding.fix = kRunDoctor;
       add(gpu.finding);
     }
   }
@@ -231,7 +245,7 @@ class Judgement {
     report_.untested_reason = gaps.nothing_ran;
   }
 
-  /// All pairs show whose a fault is, also those that the scope leaves out.
+  /// Uses all pairs to attribute a fault to a GPU, including the pairs outside the scope.
   void add_pairs() {
     for (const auto& findings : {broken_pairs(snapshot_, tests_.results, policy_.since_seconds),
                                  slow_pairs(snapshot_, tests_.results)}) {
@@ -251,9 +265,10 @@ class Judgement {
       if (speed.slow) add(*speed.slow);
       if (speed.note) report_.notes.push_back({*speed.note, known->index()});
     }
-    if (policy_.purpose == Purpose::check && policy_.level == Level::sweep && !results_.empty())
+    if (policy_.purpose == Purpose::check && policy_.level == Level::sweep && any_test_ran())
       report_.notes.push_back(
-          {"A sweep cannot find faults that take heat or time; --level standard looks for those."});
+          {"A sweep is too short to find faults that appear with heat or over time. Use --level "
+           "standard for those."});
   }
 
   /// A GPU that is here, and that -d or a variable leaves out of this run, is not gone.
@@ -283,7 +298,7 @@ class Judgement {
       expectations.baseline.reset();
     }
     for (const Finding& finding : unmet_expectations(expectations, report_)) {
-      // What MIG hides from this run can meet none.
+      // A device that MIG hides from this run cannot meet any expectation.
       if (!finding.device || snapshot_.devices.at(*finding.device).hidden_by != HiddenBy::mig)
         add(finding);
     }
@@ -300,7 +315,7 @@ class Judgement {
       add({.id = FindingId::no_gpu,
            .severity = Severity::error,
            .summary = "No GPU was found",
-           .fix = "Find the cause with:\ngpuinfo doctor"});
+           .fix = kRunDoctor});
   }
 
   void add_checks() {
@@ -321,7 +336,7 @@ class Judgement {
         rows.push_back(passive_result(snapshot_, *known, checks, report_.findings));
     }
     report_.results.insert(report_.results.begin(), rows.begin(), rows.end());
-    // Thresholds are also on the rows, so the expectations come after them.
+    // Thresholds also apply to these rows, so the expectations come after them.
     add_expectations();
     add_no_gpu_on_request();
     report_.checks = make_checks(evidence, policy_);
@@ -330,12 +345,12 @@ class Judgement {
       report_.checks.push_back(*programs.check);
     report_.coverage = describe_pass(evidence, report_.checks, policy_) + programs.coverage;
     report_.caveat = why_no_gpu_was_tested(evidence, policy_);
-    // The CPUs that `-d all` adds must not pass for the GPUs that it also asks for.
+    // With `-d all`, tests that passed on the CPU must not stand in for untested GPUs.
     if (policy_.purpose == Purpose::check && policy_.selection.wants_gpus() &&
         !report_.untested_reason)
       report_.untested_reason = report_.caveat;
     if (policy_.purpose == Purpose::diagnose && !snapshot_.incomplete)
-      std::ranges::copy(doctor_remarks(snapshot_), std::back_inserter(report_.notes));
+      std::ranges::copy(doctor_notes(snapshot_), std::back_inserter(report_.notes));
   }
 
   const Snapshot& snapshot_;

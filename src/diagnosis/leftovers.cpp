@@ -10,13 +10,13 @@ namespace gpuinfo {
 namespace {
 
 Finding leftover_finding(const PhysicalDevice& known, const std::string& summary) {
-  // A scheduler keeps the summary alone, and only its start, so the process comes early in it.
+  // A scheduler keeps only the start of the summary, so the summary names the process early.
   Finding finding{FindingId::expectation_failed, Severity::error, known.index(), summary};
   if (occupancy_of(known.sensors).state != UseState::busy) return finding;
   finding.action = Action::restart_application;
   finding.fix = fmt::format(
-      "End what is left on it. As root and outside any container, this shows every process:\n"
-      "gpuinfo top --once -d {}",
+      "End the processes that are still using the GPU. To see them all, run this as root and "
+      "outside any container:\ngpuinfo top --once -d {}",
       shell_quote(known.device.uuid.value_or(known.index() ? std::to_string(known.device.index)
                                                            : known.sysfs_address())));
   return finding;
@@ -65,8 +65,8 @@ std::vector<Finding> unlisted_leftovers(const Snapshot& snapshot, const Selectio
   std::vector<Finding> findings;
   for (const PhysicalDevice& known : snapshot.unlisted) {
     const auto who = who_computes(known.sensors);
-    // Other users' processes are often out of sight, and a chip that only drives a display must not
-    // fail for that. So only a reading that broke off counts.
+    // Other users' processes are often invisible, and a display-only GPU must not fail for that. So
+    // an unknown state counts only if the reading failed.
     const auto& processes = known.sensors.processes;
     if (!(who || processes.is_fault()) || !selection.allows(known.device) ||
         (known.visibility == Visibility::hidden && known.hidden_by != HiddenBy::display))

@@ -5,15 +5,15 @@
 
 namespace gpuinfo {
 
-/// An `expectation-failed` finding for each GPU that --expect-idle or --min-free finds in use. One
-/// whose use cannot be read meets neither.
+/// An `expectation-failed` finding for each GPU that --expect-idle or --min-free finds in use. A
+/// GPU whose use cannot be read fails both.
 std::vector<Finding> leftovers(const Expectations& expectations, const Scope& scope);
 
-/// For --expect-idle: who computes on a GPU of this machine that no API lists, as through HIP
-/// alone, or that its driver would not say.
+/// For --expect-idle: the GPUs that no API lists and that are in use (for example through HIP), or
+/// whose driver failed to list their processes.
 std::vector<Finding> unlisted_leftovers(const Snapshot& snapshot, const Selection& selection);
 
-/// Why less than `wanted` is free, or may be; nothing if there is room. A share is of all memory.
+/// Why `wanted` is not known to be free, or nothing if it is. A percentage is of total memory.
 std::optional<std::string> lack_of_room(const Sensors& sensors, const MemorySize& wanted);
 
 }  // namespace gpuinfo

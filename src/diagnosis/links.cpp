@@ -11,15 +11,15 @@
 namespace gpuinfo {
 namespace {
 
-using Siblings = std::vector<const PhysicalDevice*>;
+using IdenticalGpus = std::vector<const PhysicalDevice*>;
 
 std::optional<Finding> fabric_registration(const Snapshot& snapshot, const PhysicalDevice& known,
-                                           const Siblings& siblings) {
+                                           const IdenticalGpus& identical) {
   const auto& fabric = known.sensors.fabric.value;
   // A GPU that was handed to a virtual machine alone works without its fabric. Where CUDA waits for
-  // the fabric manager, the finding about that says it all.
+  // the fabric manager, the `fabric-manager` finding covers this.
   if (!fabric || fabric->state == Fabric::State::completed ||
-      (siblings.empty() && known.usable()) || snapshot.cuda().failed_with(cuda::kSystemNotReady))
+      (identical.empty() && known.usable()) || snapshot.cuda().failed_with(cuda::kSystemNotReady))
     return std::nullopt;
   const bool trying = fabric->state == Fabric::State::in_progress;
   return Finding{
@@ -28,13 +28,13 @@ std::optional<Finding> fabric_registration(const Snapshot& snapshot, const Physi
       known.device.index,
       "The GPU has not joined its NVSwitch fabric",
       {std::string("its registration ") + (trying ? "is still in progress" : "has not started")},
-      "See whether the fabric manager runs, in exactly the driver's version:" +
+      "Check that the fabric manager is running, and that its version is exactly the driver's:" +
           as_root(snapshot.system, "systemctl status nvidia-fabricmanager"),
       Action::fix_software};
 }
 
 std::optional<Finding> missing_nvlinks(const Snapshot& snapshot, const PhysicalDevice& known,
-                                       const Siblings& siblings) {
+                                       const IdenticalGpus& identical) {
   const Reading<Nvlinks>& own = known.sensors.nvlinks;
   if (known.has_mig_enabled() || !known.find(Api::nvml) ||
       (!own.value && own.absence.why != Absence::unsupported))
@@ -42,7 +42,7 @@ std::optional<Finding> missing_nvlinks(const Snapshot& snapshot, const PhysicalD
   const Nvlinks links = own.value.value_or(Nvlinks{});
   int most = 0, linked = 0;
   bool on_switch = links.to_switch, any_complete = false;
-  for (const PhysicalDevice* other : siblings) {
+  for (const PhysicalDevice* other : identical) {
     const Nvlinks theirs = other->sensors.nvlinks.value.value_or(Nvlinks{});
     most = std::max(most, theirs.up);
     linked += theirs.up > 0 ? 1 : 0;
@@ -55,17 +55,17 @@ std::optional<Finding> missing_nvlinks(const Snapshot& snapshot, const PhysicalD
       known.device.index,
       links.up == 0 ? "All of the GPU's NVLinks are down" : "Some of the GPU's NVLinks are down",
       {fmt::format("{} are up, and identical GPUs have {}", links.up, most)},
-      kMendNvlink};
+      kFixNvlink};
   if (links.up > 0 && !links.down.empty())
-    finding.evidence.push_back(fmt::format("down: link {}", fmt::join(links.down, ", ")));
+    finding.evidence.push_back(fmt::format("links that are down: {}", fmt::join(links.down, ", ")));
   // A virtual machine with part of a mesh has GPUs that differ by a link, and none with all up.
   if (links.up > 0 && links.up == most - 1 && !on_switch && !any_complete) return std::nullopt;
   if (links.up < most && (links.up > 0 || on_switch)) return finding;
   // A card without a bridge has no link by design, but bridges join an even number of cards.
-  const bool odd_one_out = linked >= 3 && linked % 2 == 1 && linked == std::ssize(siblings);
+  const bool odd_one_out = linked >= 3 && linked % 2 == 1 && linked == std::ssize(identical);
   const bool whole_board =
       most == 0 && !links.down.empty() &&
-      (links.to_switch || (!siblings.empty() && snapshot.system.has_nvswitch)) &&
+      (links.to_switch || (!identical.empty() && snapshot.system.has_nvswitch)) &&
       (!known.sensors.fabric.value ||
        known.sensors.fabric.value->state == Fabric::State::completed) &&
       known.usable();
@@ -83,14 +83,14 @@ bool falls_short(const PcieLink& own, const PcieLink& other, bool follows_load) 
          (own.generation == other.generation || own.generation >= kBusyPcieGeneration);
 }
 
-std::optional<Finding> weak_pcie_link(const PhysicalDevice& known, const Siblings& siblings) {
+std::optional<Finding> weak_pcie_link(const PhysicalDevice& known, const IdenticalGpus& identical) {
   const std::vector<PathLink> links = known.sensors.pcie_links();
   for (size_t i = 0; i < links.size(); ++i) {
     const PathLink& link = links[i];
     if (link.now.width == 0 || !link.best.exceeds(link.now)) continue;
     // The link of a Radeon or an Arc is behind a switch on the card, and slows down when idle too.
     const bool follows_load = i == 0 || known.vendor != Vendor::nvidia;
-    const auto better = std::ranges::count_if(siblings, [&](const PhysicalDevice* other) {
+    const auto better = std::ranges::count_if(identical, [&](const PhysicalDevice* other) {
       const std::vector<PathLink> theirs = other->sensors.pcie_links();
       return theirs.size() == links.size() &&
              falls_short(link.now, theirs[i].now.limited_by(link.best), follows_load);
@@ -100,9 +100,9 @@ std::optional<Finding> weak_pcie_link(const PhysicalDevice& known, const Sibling
       return Finding{FindingId::pcie_degraded,
                      Severity::warning,
                      known.device.index,
-                     "A PCIe link is narrower or slower than those of identical GPUs",
-                     {fmt::format("{} runs {}, and allows {}", link.place(), link.now.describe(),
-                                  link.best.describe())},
+                     "A PCIe link is narrower or slower than on identical GPUs",
+                     {fmt::format("{} runs at {}, but supports {}", link.place(),
+                                  link.now.describe(), link.best.describe())},
                      kReseatCard};
   }
   return std::nullopt;
@@ -111,33 +111,35 @@ std::optional<Finding> weak_pcie_link(const PhysicalDevice& known, const Sibling
 std::optional<Finding> past_pcie_errors(const PhysicalDevice& known) {
   const auto& path = known.sensors.pcie_path.value;
   if (!path || !path->errors || path->errors->uncorrected == 0) return std::nullopt;
-  return Finding{FindingId::pcie_errors,
-                 Severity::info,
-                 known.device.index,
-                 "The GPU's PCIe path has had errors since the machine started",
-                 {fmt::format("AER has counted {} uncorrected and {} corrected",
-                              path->errors->uncorrected, path->errors->corrected)},
-                 "See whether they rise under load:\ngpuinfo stress --phase transfer"};
+  return Finding{
+      FindingId::pcie_errors,
+      Severity::info,
+      known.device.index,
+      "The GPU's PCIe path has had errors since the machine started",
+      {fmt::format("PCIe error reporting (AER) has counted {} uncorrected and {} corrected",
+                   path->errors->uncorrected, path->errors->corrected)},
+      "See whether they rise under load:\ngpuinfo stress --phase transfer"};
 }
 
 }  // namespace
 
-Siblings siblings_of(const Snapshot& snapshot, const PhysicalDevice& known) {
-  Siblings siblings;
+IdenticalGpus identical_gpus_of(const Snapshot& snapshot, const PhysicalDevice& known) {
+  IdenticalGpus identical;
   for (const PhysicalDevice& other : snapshot.devices) {
     if (other.device.name == known.device.name && other.sysfs_address() != known.sysfs_address() &&
         !other.device.parent && !other.lost())
-      siblings.push_back(&other);
+      identical.push_back(&other);
   }
-  return siblings;
+  return identical;
 }
 
 std::vector<Finding> link_findings(const Snapshot& snapshot, const PhysicalDevice& known) {
-  const Siblings siblings = siblings_of(snapshot, known);
+  const IdenticalGpus identical = identical_gpus_of(snapshot, known);
   std::vector<Finding> findings;
   for (const auto& finding :
-       {fabric_registration(snapshot, known, siblings), missing_nvlinks(snapshot, known, siblings),
-        weak_pcie_link(known, siblings), slow_slot(known), past_pcie_errors(known)}) {
+       {fabric_registration(snapshot, known, identical),
+        missing_nvlinks(snapshot, known, identical), weak_pcie_link(known, identical),
+        slow_slot(known), past_pcie_errors(known)}) {
     if (finding) findings.push_back(*finding);
   }
   return findings;
@@ -145,13 +147,13 @@ std::vector<Finding> link_findings(const Snapshot& snapshot, const PhysicalDevic
 
 std::optional<Finding> fabric_health(const Device& device, const Sensors& sensors) {
   const Fabric fabric = sensors.fabric.value.value_or(Fabric{});
-  Finding finding{
-      FindingId::fabric_unhealthy,
-      Severity::error,
-      device.index,
-      "The GPU's NVSwitch fabric is unhealthy",
-      {},
-      "Reset the GPUs and restart the fabric manager, or reboot. Its log has the cause."};
+  Finding finding{FindingId::fabric_unhealthy,
+                  Severity::error,
+                  device.index,
+                  "The GPU's NVSwitch fabric is unhealthy",
+                  {},
+                  "Reset the GPUs and restart the fabric manager, or reboot. The fabric manager's "
+                  "log has the cause."};
   for (const Strings* list : {&fabric.faults, &fabric.misconfigurations, &fabric.limitations})
     finding.evidence.insert(finding.evidence.end(), list->begin(), list->end());
   if (finding.evidence.empty()) return std::nullopt;
@@ -175,8 +177,9 @@ std::optional<Finding> noisy_nvlink(const Device& device, const Sensors& sensors
       Severity::error,
       device.index,
       "An NVLink has too many bit errors",
-      {fmt::format("its ratio after correction is {:.0e}, and the limit is 1e-12", ratio)},
-      kMendNvlink};
+      {fmt::format("its bit error ratio after correction is {:.0e}, and the limit is 1e-12",
+                   ratio)},
+      kFixNvlink};
 }
 
 std::optional<Finding> slow_slot(const PhysicalDevice& known) {
@@ -189,14 +192,14 @@ std::optional<Finding> slow_slot(const PhysicalDevice& known) {
                  Severity::info,
                  known.device.index,
                  "A PCIe link on the way to the GPU is slower than the card",
-                 {fmt::format("{} allows {}, and the card {}", link->place(), link->best.describe(),
-                              card->describe())},
+                 {fmt::format("{} allows {}, but the card supports {}", link->place(),
+                              link->best.describe(), card->describe())},
                  "If copies to and from the GPU matter, move it to a faster slot."};
 }
 
 std::optional<Finding> degraded_under_load(const Device& device,
                                            const std::vector<PathLink>& links) {
-  // A link that is below its best costs nothing while another one is narrower still.
+  // A degraded link costs nothing while another link on the path is slower still.
   const auto slowest = narrowest(links, &PathLink::now), limit = narrowest(links, &PathLink::best);
   if (!slowest || !limit || slowest->now.bytes_per_second() >= limit->best.bytes_per_second())
     return std::nullopt;
@@ -205,9 +208,10 @@ std::optional<Finding> degraded_under_load(const Device& device,
       Severity::warning,
       device.index,
       "The PCIe link is slower than the card and the slot allow",
-      {fmt::format("under load {} ran generation {} with {} lanes, not {} with {}",
-                   slowest->port.empty() ? "it" : slowest->place(), slowest->now.generation,
-                   slowest->now.width, slowest->best.generation, slowest->best.width)},
+      {fmt::format(
+          "under load, {} ran at generation {} with {} lanes, instead of generation {} with {}",
+          slowest->port.empty() ? "it" : slowest->place(), slowest->now.generation,
+          slowest->now.width, slowest->best.generation, slowest->best.width)},
       kReseatCard};
 }
 

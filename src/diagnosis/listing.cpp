@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "diagnosis/fixes.hpp"
 #include "diagnosis/health.hpp"
 
 namespace gpuinfo {
@@ -13,7 +14,7 @@ Finding driver_failed(const std::string& what, const CallFailure& failure) {
   return {.id = FindingId::driver_failed,
           .summary = what,
           .evidence = {failure.describe()},
-          .fix = "Find the cause with: gpuinfo doctor"};
+          .fix = kRunDoctor};
 }
 
 void add_probe_failure(const DriverProbe& probe, std::vector<Finding>& findings) {
@@ -35,7 +36,8 @@ Report report_of_platforms(const Snapshot& snapshot) {
   }
   if (snapshot.opencl.own_numbering)
     report.notes.push_back(
-        {"The OpenCL loader never listed its platforms, so the opencl: ids are gpuinfo's own."});
+        {"The OpenCL loader never listed its platforms, so gpuinfo numbered the opencl: ids "
+         "itself. Other programs may see another order."});
   return report;
 }
 
@@ -45,7 +47,7 @@ std::vector<Finding> driver_failures(const Snapshot& snapshot) {
   if (probes.loader.outcome.failed()) {
     for (const DriverProbe& vendor : probes.vendors) add_probe_failure(vendor, findings);
   }
-  // The loader is only to blame when no vendor fails without it.
+  // The loader is at fault only if no vendor's driver fails on its own.
   if (findings.empty()) add_probe_failure(probes.loader, findings);
   add_probe_failure(probes.cuda, findings);
   add_probe_failure(probes.nvml, findings);
@@ -56,17 +58,17 @@ std::vector<Finding> driver_failures(const Snapshot& snapshot) {
   }
   for (const ApiDevice& seen : probes.cuda.devices) {
     if (seen.failure)
-      findings.push_back(driver_failed("CUDA cannot reach " + seen.id(), *seen.failure));
+      findings.push_back(driver_failed("CUDA cannot use " + seen.id(), *seen.failure));
   }
   for (const WorkerOutcome* outcome : {&snapshot.kernel_drivers, &snapshot.sysfs_outcome}) {
-    if (outcome->failed()) findings.push_back(driver_death(*outcome, "The kernel's driver"));
+    if (outcome->failed()) findings.push_back(driver_death(*outcome, "The kernel driver"));
   }
   for (Finding& finding : findings) finding.severity = Severity::warning;
   return findings;
 }
 
 Note what_exists(const Snapshot& snapshot) {
-  if (snapshot.devices.empty()) return {"Find the cause with: gpuinfo doctor"};
+  if (snapshot.devices.empty()) return {kDoctorHint};
   Strings entries;
   for (const PhysicalDevice& known : snapshot.devices) {
     Strings ids;
@@ -77,7 +79,7 @@ Note what_exists(const Snapshot& snapshot) {
   return {"Devices here: " + join(entries, "; ") + "."};
 }
 
-std::vector<Note> doctor_remarks(const Snapshot& snapshot) {
+std::vector<Note> doctor_notes(const Snapshot& snapshot) {
   std::vector<Note> notes;
   const OpenclView& opencl = snapshot.opencl;
   const auto gpu = std::ranges::find(opencl.devices, DeviceType::gpu,
@@ -86,12 +88,12 @@ std::vector<Note> doctor_remarks(const Snapshot& snapshot) {
     notes.push_back({fmt::format(
         "A program that takes the first OpenCL platform gets {}, not the GPU, which is on platform "
         "{}.",
-        opencl.platforms.front().name.value_or("one without a name"), gpu->seen.platform)});
+        opencl.platforms.front().name.value_or("an unnamed platform"), gpu->seen.platform)});
   }
   if (snapshot.system.under_sudo) {
     notes.push_back(
-        {"This ran under sudo, which may have dropped the user's environment, such as "
-         "LD_LIBRARY_PATH, and hides faults of permission. Run it again without."});
+        {"This ran under sudo, which hides permission problems and may have dropped the user's "
+         "variables, such as LD_LIBRARY_PATH. Run it again without sudo."});
   }
   return notes;
 }
@@ -99,7 +101,7 @@ std::vector<Note> doctor_remarks(const Snapshot& snapshot) {
 void add_health_warnings(const Snapshot& snapshot, const Scope& scope, Report& report) {
   const bool nvml_failed = snapshot.nvml().failure || snapshot.nvml().outcome.failed();
   std::vector<Finding> findings = hardware_findings(snapshot, scope);
-  // All become warnings, so only their order still tells which is a GPU's gravest.
+  // All become warnings, so only their order still tells which is a GPU's most serious fault.
   std::ranges::stable_sort(findings, [](const Finding& one, const Finding& other) {
     return std::tie(one.device, other.severity, other.action) <
            std::tie(other.device, one.severity, one.action);

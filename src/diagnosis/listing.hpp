@@ -10,11 +10,13 @@ Report report_of_platforms(const Snapshot& snapshot);
 /// A warning for each driver that failed while it was asked for its devices.
 std::vector<Finding> driver_failures(const Snapshot& snapshot);
 
+inline constexpr const char* kDoctorHint = "Find the cause with: gpuinfo doctor";
+
 /// What to say after a selection has matched nothing.
 Note what_exists(const Snapshot& snapshot);
 
-/// What surprises people about OpenCL here, and about sudo.
-std::vector<Note> doctor_remarks(const Snapshot& snapshot);
+/// Notes on a surprising order of OpenCL platforms, and on running under sudo.
+std::vector<Note> doctor_notes(const Snapshot& snapshot);
 
 /// Adds the faults that the readings of these GPUs show, as warnings: a listing gives no verdict.
 void add_health_warnings(const Snapshot& snapshot, const Scope& scope, Report& report);

@@ -22,8 +22,8 @@ RefusalAdvice advise_on(Refusal refusal, int legacy_branch) {
   switch (refusal) {
     case Refusal::firmware:
       return {"its GSP firmware did not start",
-              "Power the machine off and on. If it stays, reinstall the driver with its firmware, "
-              "and then suspect the GPU.",
+              "Power the machine off and on. If the problem persists, reinstall the driver with "
+              "its firmware. If that does not help either, suspect the GPU.",
               Action::reboot};
     case Refusal::legacy_gpu:
       return {"this driver no longer supports it",
@@ -39,15 +39,16 @@ RefusalAdvice advise_on(Refusal refusal, int legacy_branch) {
               "Replace the proprietary kernel module with NVIDIA's open one, and reboot.",
               Action::fix_software};
     case Refusal::needs_newer_driver:
-      return {"this driver does not know it",
+      return {"this driver does not recognise it",
               "Install a driver that supports this GPU, usually a newer one, and reboot.",
               Action::fix_software};
     case Refusal::bar_unassigned:
-      return {"its memory region (BAR) got no address",
-              "Switch on Above 4G Decoding in the firmware, or boot with pci=realloc. A virtual "
+      return {"its memory region (BAR) was not assigned an address",
+              "Enable Above 4G Decoding in the firmware, or boot with pci=realloc. A virtual "
               "machine needs a larger 64-bit MMIO window.",
               Action::fix_software};
-    case Refusal::no_answer: return {"it does not answer on the bus", kCheckPower, Action::reboot};
+    case Refusal::no_answer:
+      return {"it does not respond on the PCI bus", kCheckPower, Action::reboot};
     case Refusal::no_power:
       return {"a power cable is not connected", "Connect all of the card's power cables.",
               Action::inspect};
@@ -88,15 +89,15 @@ Finding explain_kind(const LogEvent& event) {
     }
     case Kind::kfd_skipped:
       return says(gpu_init_failed, Severity::warning, Action::fix_software,
-                  "AMD's compute driver left a GPU out",
-                  "ROCm cannot use it. Older cards need a slot with PCIe atomics; Mesa's Rusticl "
-                  "does not.");
+                  "AMD's compute driver (KFD) skipped a GPU",
+                  "ROCm cannot use it. With ROCm, older cards need a slot that supports PCIe "
+                  "atomics. Mesa's Rusticl works without them.");
     case Kind::nvlink_failed:
       return says(nvlink_down, Severity::error, Action::reset,
-                  "The driver could not bring an NVLink up", kMendNvlink);
+                  "The driver could not bring an NVLink up", kFixNvlink);
     case Kind::pcie_corrected:
       return says(pcie_errors, Severity::info, Action::none, "A PCIe link corrected an error",
-                  "A few are normal.");
+                  "A few corrected errors are normal.");
     case Kind::pcie_burst:
       return says(pcie_errors, Severity::warning, Action::inspect,
                   fmt::format("A PCIe link corrected more than {} errors in a minute",
@@ -120,9 +121,10 @@ Finding explain_kind(const LogEvent& event) {
       return says(gpu_lost, Severity::error, Action::reboot, "The GPU fell off the bus",
                   kCheckPower);
     case Kind::ras_error:
-      return says(ecc_errors, Severity::error, Action::reboot,
-                  "The driver logged an uncorrectable hardware error",
-                  "Reboot when it is idle, and have the GPU replaced if it comes back.");
+      return says(
+          ecc_errors, Severity::error, Action::reboot,
+          "The driver logged an uncorrectable hardware error",
+          "Reboot when the GPU is idle, and have the GPU replaced if the error comes back.");
     case Kind::bad_pages:
       return says(retired_pages, Severity::error, Action::replace,
                   "The GPU has more bad pages of memory than its driver allows",
@@ -132,26 +134,26 @@ Finding explain_kind(const LogEvent& event) {
                   "The GPU reached its critical temperature", kCheckCooling);
     case Kind::throttled:
       return says(throttling, Severity::warning, Action::inspect,
-                  "The driver logged that heat slows the GPU", kCheckCooling);
+                  "The driver logged thermal throttling", kCheckCooling);
     case Kind::page_fault:
       return says(gpu_hang, Severity::info, Action::none,
-                  "A kernel touched an address that is not mapped",
+                  "A kernel accessed an address that is not mapped",
                   "That is usually the application's fault. Suspect the GPU only if gpuinfo stress "
                   "fails too.");
     case Kind::iommu_fault:
       return says(peer_path_risk, Severity::info, Action::none,
                   "The IOMMU refused a GPU's access to memory",
-                  "With several GPUs, that can be a direct copy that was lost. See whether they "
-                  "arrive with:\ngpuinfo bench peer");
+                  "With several GPUs, this can mean that a direct copy between them was lost. Test "
+                  "the copies with:\ngpuinfo bench peer");
     default: break;
   }
   Finding finding{.id = gpu_init_failed,
-                  .summary = "The kernel's driver could not initialise the GPU"};
+                  .summary = "The kernel driver could not initialise the GPU"};
   take_advice(finding, event.refusal, event.number);
   return finding;
 }
 
-/// A broken link or GPU makes sound programs fault.
+/// A broken link or GPU makes correct programs fault.
 bool follows_hardware_fault(const LogEvent& event, std::span<const LogEvent> log) {
   constexpr double kNearSeconds = 60;
   return std::ranges::any_of(log, [&event](const LogEvent& other) {
@@ -176,9 +178,9 @@ Finding explain_event(const LogEvent& event, std::span<const LogEvent> log,
       (event.kind == LogEvent::Kind::xid && xid_meaning(event.number).of_application);
   if (of_application && follows_hardware_fault(event, log))
     finding.fix =
-        "The GPU or its link had a fault at about the same time. Mend that before you suspect the "
+        "The GPU or its link had a fault at about the same time. Fix that before you suspect the "
         "application.";
-  // An NVSwitch is no GPU, so its address stays in the evidence.
+  // An NVSwitch is not a GPU, so its address stays in the evidence.
   if (event.kind != LogEvent::Kind::sxid) finding.pci_address = event.pci_address;
   return finding;
 }

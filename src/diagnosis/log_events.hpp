@@ -12,8 +12,8 @@ namespace gpuinfo {
 Finding explain_event(const LogEvent& event, std::span<const LogEvent> log,
                       const std::string& when);
 
-/// Puts the cause from the log or the bus into the finding about a GPU that does not work. False if
-/// neither has anything to say.
+/// Puts the cause from the log or the bus into the finding about a GPU that does not work. Returns
+/// false if neither shows a cause.
 bool add_refusal(Finding& finding, std::span<const LogEvent> log, const PciGpu& gpu);
 
 }  // namespace gpuinfo

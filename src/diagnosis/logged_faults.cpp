@@ -23,7 +23,7 @@ bool is_about(const LogEvent& event, const PhysicalDevice& known) {
          (known.bus && std::ranges::count(known.bus->bridges, event.pci_address) > 0);
 }
 
-/// What NVML shows to be over. A reset leaves no line in the log.
+/// Why NVML shows that the event is no longer current. A reset leaves no line in the log.
 std::optional<std::string> ended_by_reset(const LogEvent& event, const Snapshot& snapshot,
                                           const Sensors& sensors) {
   // NVML is read before the log, and takes a moment to learn of a fault.
@@ -32,7 +32,7 @@ std::optional<std::string> ended_by_reset(const LogEvent& event, const Snapshot&
   const auto& pages = sensors.retired_pages.value;
   if (event.number == kXidRowRemapped &&
       (pages ? !pages->pending : sensors.remap_pending.value == false))
-    return "the driver has no replacement pending now";
+    return "no row remap or page retirement is pending now";
   const auto asked_for_it = [&event](const LogEvent& request) {
     return request.pci_address == event.pci_address && request.recovery &&
            request.age_seconds >= kSettledSeconds &&
@@ -73,7 +73,7 @@ void add_event(const LogEvent& event, const Snapshot& snapshot, const Scope& sco
         finding.evidence.emplace_back("the GPU is no longer on the PCI bus");
       if (!ended_by) ended_by = ended_by_reset(event, snapshot, known->sensors);
     }
-    if (ended_by) finding.evidence.push_back("it is over: " + *ended_by);
+    if (ended_by) finding.evidence.push_back("no longer current: " + *ended_by);
     if (judged && !ended_by && event.age_seconds <= since_seconds) {
       faults.current.push_back(finding);
     } else {

@@ -7,7 +7,7 @@ namespace gpuinfo {
 
 struct LoggedFaults {
   std::vector<Finding> current;
-  std::vector<Finding> set_aside;  ///< Old, over, or about other people's GPUs: only information.
+  std::vector<Finding> set_aside;  ///< Old, resolved, or about other users' GPUs. All are info.
 };
 
 /// The latest event of each kind on each GPU, and the GPUs that failed and have left the bus.

@@ -18,7 +18,7 @@ std::vector<Finding> memory_findings(const Device& device, const Sensors& sensor
   const std::string command = reset_command(device);
   const Action restart = command.empty() ? Action::reboot : Action::reset;
   const std::string when_idle =
-      command.empty() ? "Reboot when it is idle" : "Reset it when it is idle";
+      command.empty() ? "Reboot when the GPU is idle" : "Reset the GPU when it is idle";
   const std::string ending = command.empty() ? "." : ":" + command;
   const auto waits = [&](FindingId id, const std::string& summary, const std::string& evidence) {
     add(id, Severity::warning, restart, summary, evidence, when_idle + ending);
@@ -29,7 +29,7 @@ std::vector<Finding> memory_findings(const Device& device, const Sensors& sensor
         "The GPU has had errors that ECC could not correct",
         count_of(*sensors.uncorrected_errors.value, "uncorrected error") +
             " since the driver loaded",
-        when_idle + ", and have it replaced if they come back" + ending);
+        when_idle + ", and have it replaced if the errors come back" + ending);
   if (sensors.sram_threshold_exceeded.value == true)
     beyond_repair(FindingId::ecc_errors, "The GPU's caches and registers have had too many errors",
                   "NVML reports that the SRAM error threshold is exceeded");
@@ -39,10 +39,10 @@ std::vector<Finding> memory_findings(const Device& device, const Sensors& sensor
 
   constexpr uint64_t kMostRemappedRows = 512;  // DCGM's limit.
   if (sensors.remap_failed.value == true) {
-    beyond_repair(FindingId::row_remap, "The GPU could not replace a bad row of its memory",
+    beyond_repair(FindingId::row_remap, "The GPU could not remap a bad row of its memory",
                   "NVML reports a failed row remap");
   } else if (sensors.remap_pending.value == true) {
-    waits(FindingId::row_remap, "A bad row of the GPU's memory waits to be replaced",
+    waits(FindingId::row_remap, "A bad row of the GPU's memory is waiting to be remapped",
           "NVML reports a pending row remap");
   }
   if (sensors.rows_remapped.value >= kMostRemappedRows)
@@ -51,7 +51,8 @@ std::vector<Finding> memory_findings(const Device& device, const Sensors& sensor
         count_of(*sensors.rows_remapped.value, "row") + " remapped for uncorrected errors",
         "Have the GPU replaced.");
   if (sensors.repair_pending.value == true)
-    waits(FindingId::reset_required, "A faulty memory channel or compute unit waits to be replaced",
+    waits(FindingId::reset_required,
+          "A faulty memory channel or compute unit is waiting to be replaced by a spare",
           "NVML reports a pending repair");
 
   const RetiredPages pages = sensors.retired_pages.value.value_or(RetiredPages{});
@@ -61,17 +62,17 @@ std::vector<Finding> memory_findings(const Device& device, const Sensors& sensor
                   retired);
   } else if (pages.failed) {
     add(FindingId::retired_pages, Severity::error, restart,
-        "A bad page of the GPU's memory could not be taken out of use", retired,
-        when_idle + ending);
+        "A bad page of the GPU's memory could not be retired", retired, when_idle + ending);
   } else if (pages.pending) {
-    waits(FindingId::retired_pages, "A bad page of the GPU's memory waits to be retired", retired);
+    waits(FindingId::retired_pages, "A bad page of the GPU's memory is waiting to be retired",
+          retired);
   }
 
   if (sensors.inforom_corrupt.value == true)
     add(FindingId::inforom_corrupt, Severity::warning, Action::inspect,
         "The GPU's InfoROM is corrupt, so its record of bad memory may be lost",
         "nvmlDeviceValidateInforom reports a wrong checksum",
-        "Ask the vendor to flash it anew, or to replace the GPU.");
+        "Ask the vendor to reflash the InfoROM, or to replace the GPU.");
   return findings;
 }
 

@@ -41,7 +41,7 @@ std::vector<int> outright_failures(const PairResults& faulty, const PairResults&
   };
   std::vector<int> devices;
   for (const auto& entry : failures) {
-    // One that was tried with bad devices alone is not known to be bad itself.
+    // A device that was paired only with faulty devices is not known to be faulty itself.
     const auto is_worse = [&](int other) {
       return fails_with_all(other) && failures.at(other).size() > entry.second.size();
     };
@@ -51,7 +51,7 @@ std::vector<int> outright_failures(const PairResults& faulty, const PairResults&
   return 2 * devices.size() <= partners.size() ? devices : std::vector<int>{};
 }
 
-/// Of results whose pairs are linked by the devices that they share.
+/// The group for results whose pairs are connected through shared devices.
 PairGroup group_of_linked(const PairResults& results) {
   PairGroup group{results};
   const auto partners = partners_in(results);

@@ -1,4 +1,4 @@
-// Who is to blame when several pairs of devices have the same fault.
+// Attributes a fault that several pairs of devices share to the device that they have in common.
 #pragma once
 
 #include <set>
@@ -19,7 +19,7 @@ struct PairGroup {
   std::string place() const;
 };
 
-/// Groups the `faulty` results. `tried` has those too, and all that were free of the fault.
+/// Groups the `faulty` results. `tried` holds all results, faulty or not.
 std::vector<PairGroup> group_by_cause(std::vector<const Result*> faulty,
                                       const std::vector<const Result*>& tried);
 

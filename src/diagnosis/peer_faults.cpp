@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <functional>
+#include <map>
+
 #include "base/statistics.hpp"
 #include "diagnosis/pair_groups.hpp"
 #include "diagnosis/peer_paths.hpp"
@@ -37,7 +40,7 @@ TransferFault fault_of(const Result* result) {
   return details_of(result).fault.value_or(TransferFault::wrong_data);
 }
 
-/// A line for each way of each pair, up to a few.
+/// A line for each direction of each pair, up to a limit.
 Strings lines_of(const Snapshot& snapshot, const PairGroup& group,
                  const std::function<std::string(const Result&)>& describe) {
   constexpr size_t kMostLines = 4;
@@ -68,7 +71,7 @@ std::string rerun(const PairGroup& group) {
 
 Finding failure_of(const Snapshot& snapshot, const PairGroup& group, FindingId id,
                    const std::string& copies) {
-  constexpr std::array kWhat = {"lose or change data", "hang", "crash the driver",
+  constexpr std::array kWhat = {"lose or corrupt data", "hang", "crash the driver",
                                 "end in an error"};
   std::set<TransferFault> faults;
   std::set<std::string> keys;
@@ -88,13 +91,14 @@ Finding failure_of(const Snapshot& snapshot, const PairGroup& group, FindingId i
   std::ranges::copy(details_of(group.results.front()).evidence,
                     std::back_inserter(finding.evidence));
   if (details_of(group.results.front()).unconfirmed)
-    finding.evidence.emplace_back("these stopped together, and none has done so alone");
+    finding.evidence.emplace_back(
+        "these pairs failed while they ran together, and none failed when run alone");
   if (keys.size() > 1)
     finding.evidence.push_back("the tests that failed: " + join({keys.begin(), keys.end()}, ", "));
   return finding;
 }
 
-/// The link between the two is not to blame for these.
+/// A copy through the host does not use the link between the two devices.
 Finding staged_failure(const Snapshot& snapshot, const PairGroup& group) {
   constexpr std::array kIds = {FindingId::wrong_result, FindingId::driver_hung,
                                FindingId::driver_crashed, FindingId::context_failed};
@@ -102,8 +106,8 @@ Finding staged_failure(const Snapshot& snapshot, const PairGroup& group) {
       failure_of(snapshot, group, kIds.at(static_cast<size_t>(fault_of(group.results.front()))),
                  "Copies through the host");
   finding.fix =
-      "Suspect the devices, their PCIe links or the host's memory. Try each alone with:\ngpuinfo "
-      "stress --phase memory,transfer";
+      "Suspect the devices, their PCIe links or the host's memory. Test each device alone "
+      "with:\ngpuinfo stress --phase memory,transfer";
   return finding;
 }
 
@@ -113,8 +117,8 @@ std::set<LinkKind> kinds_of(const Snapshot& snapshot, const PairGroup& group) {
   return kinds;
 }
 
-/// A setting of the machine would spoil all pairs that are connected alike.
-bool alike_pairs_work(const Snapshot& snapshot, const PairGroup& group, const Transfers& tried) {
+/// A machine-wide setting would break every pair with the same kind of connection.
+bool similar_pairs_work(const Snapshot& snapshot, const PairGroup& group, const Transfers& tried) {
   const std::set<LinkKind> kinds = kinds_of(snapshot, group);
   return std::ranges::any_of(tried, [&](const Result* result) {
     const auto of_pair = [result](const Result* other) {
@@ -125,8 +129,8 @@ bool alike_pairs_work(const Snapshot& snapshot, const PairGroup& group, const Tr
   });
 }
 
-/// Groups that no device links are still one fault if no pair like theirs works, or if they only
-/// ever halted together.
+/// Groups without a common device are still one fault if no similar pair works, or if they failed
+/// only when they ran together.
 std::vector<PairGroup> causes_of(const Snapshot& snapshot, const Transfers& faulty,
                                  const Transfers& tried) {
   std::vector<PairGroup> groups, of_machine;
@@ -135,7 +139,7 @@ std::vector<PairGroup> causes_of(const Snapshot& snapshot, const Transfers& faul
   for (const Result* result : faulty)
     (details_of(result).unconfirmed ? together.results : alone).push_back(result);
   for (const PairGroup& group : group_by_cause(alone, tried))
-    (alike_pairs_work(snapshot, group, tried) ? groups : of_machine).push_back(group);
+    (similar_pairs_work(snapshot, group, tried) ? groups : of_machine).push_back(group);
   if (of_machine.size() > 1) {
     std::set<const Result*> all;
     for (const PairGroup& group : of_machine)
@@ -157,7 +161,8 @@ Finding direct_failure(const Snapshot& snapshot, const PairGroup& group, const T
     finding.evidence.emplace_back("copies that gpuinfo stages on the host arrive intact");
   if (indirect) {
     finding.fix =
-        "There is no peer access, so suspect the driver: update it. Try again with:" + rerun(group);
+        "These devices have no peer access, so suspect the driver and update it. Try again with:" +
+        rerun(group);
     return finding;
   }
   GpuPairs pairs;
@@ -165,27 +170,29 @@ Finding direct_failure(const Snapshot& snapshot, const PairGroup& group, const T
     pairs.emplace_back(&snapshot.devices.at(one), &snapshot.devices.at(other));
   const std::set<LinkKind> kinds = kinds_of(snapshot, group);
   const PathHazards hazards = hazards_between(snapshot, pairs, since_seconds);
-  const bool alike_work = alike_pairs_work(snapshot, group, tried);
+  const bool similar_work = similar_pairs_work(snapshot, group, tried);
   std::ranges::copy(hazards.evidence(), std::back_inserter(finding.evidence));
   if (!pairs.front().first->device.is_gpu()) {
-    finding.fix = "On a CPU, suspect the OpenCL driver: update it.";
+    finding.fix = "These devices are CPUs, so suspect the OpenCL driver and update it.";
   } else if (*kinds.begin() < LinkKind::pix) {
     finding.action = Action::inspect;
     finding.fix =
         std::string("Suspect the links. Reset the GPUs or reboot") +
         (kinds.contains(LinkKind::nvswitch) ? ", and read the fabric manager's log" : "") +
-        ". If it stays, have the bridges or the board inspected.";
-  } else if (alike_work && group.device && hazards.redirecting.empty() && hazards.faults.empty()) {
+        ". If the problem persists, have the bridges or the board inspected.";
+  } else if (similar_work && group.device && hazards.redirecting.empty() &&
+             hazards.faults.empty()) {
     finding.action = Action::inspect;
-    finding.evidence.emplace_back("other pairs that are connected alike work");
+    finding.evidence.emplace_back("other pairs with the same kind of connection work");
     finding.fix = std::string("Suspect ") +
                   (group.peer ? "these two GPUs or their slots" : "this GPU or its slot") +
-                  ". Reboot; if it stays, reseat the card, and move it to another slot to see "
-                  "whether the fault follows.";
+                  ". Reboot. If the problem persists, reseat the card, and move it to another slot "
+                  "to see whether the fault moves with it.";
   } else {
     finding.fix =
-        std::string(hazards.any() ? "The likely cause is on the path."
-                                  : "The usual cause is an IOMMU, or ACS on a PCIe switch.") +
+        std::string(hazards.any()
+                        ? "The likely cause is the IOMMU or ACS on the path between the GPUs."
+                        : "The usual cause is an IOMMU, or ACS on a PCIe switch.") +
         " " + hazards.fix(snapshot);
   }
   *finding.fix += " Try again with:" + rerun(group);
@@ -212,8 +219,8 @@ std::string speed_class(const Snapshot& snapshot, const Result& result) {
   return dump(alike);
 }
 
-/// The median of the pairs that are connected alike. A slow GPU slows all its own pairs, so those
-/// count only where there are no others.
+/// The median of the pairs with the same kind of connection. A slow GPU slows all its own pairs, so
+/// those count only where there are no others.
 std::optional<double> usual_rate(const Result& result, const Transfers& alike) {
   std::array<std::vector<double>, 3> by_shared_gpus;
   for (const Result* other : alike) {
@@ -279,7 +286,7 @@ std::vector<Finding> slow_pairs(const Snapshot& snapshot, const std::vector<Resu
   for (const PairGroup& group : group_by_cause(slow, judged)) {
     const auto compare = [&usual](const Result& result) {
       return fmt::format(
-          "{}, where they have {}",
+          "{}, compared with {} for similar pairs",
           format_quantity(MetricUnit::bytes_per_second, result.metric(kJudgedRate).value()),
           format_quantity(MetricUnit::bytes_per_second, usual.at(&result)));
     };
@@ -287,63 +294,15 @@ std::vector<Finding> slow_pairs(const Snapshot& snapshot, const std::vector<Resu
         {.id = FindingId::slow_device,
          .severity = Severity::warning,
          .device = group.device,
-         .summary =
-             fmt::format("Direct copies {} are slower than those of pairs that are connected alike",
-                         group.place()),
+         .summary = fmt::format(
+             "Direct copies {} are slower than between pairs with the same kind of connection",
+             group.place()),
          .evidence = lines_of(snapshot, group, compare),
          .fix = "Look at the links, and see whether their error counters rise under load:\ngpuinfo "
                 "topology\ngpuinfo stress --phase peer",
          .peer = group.peer});
   }
   return findings;
-}
-
-std::optional<Check> peers_check(const Evidence& evidence, const PhysicalDevice& known,
-                                 const Policy& policy) {
-  const Snapshot& snapshot = evidence.snapshot;
-  Scope::Devices candidates;
-  std::ranges::copy_if(evidence.scope.selected, std::back_inserter(candidates),
-                       [&known](const PhysicalDevice* other) {
-                         return other->vendor == known.vendor && other->has_links();
-                       });
-  const Scope::Devices gpus = whole_gpus(snapshot, candidates);
-  const auto is_itself = [&](const PhysicalDevice* gpu) { return gpu == &snapshot.whole(known); };
-  if (gpus.size() < 2 || std::ranges::none_of(gpus, is_itself)) return std::nullopt;
-  Check check{name_of(CheckName::peers), known.index(), CheckState::not_applicable,
-              "copies between GPUs are tried by check --level sweep"};
-  if (policy.purpose != Purpose::check || policy.level < Level::sweep) return check;
-  std::set<int> verified, through_host;
-  std::optional<std::string> left_out;
-  for (const Result& result : evidence.results) {
-    if (!result.peer || (result.device != known.index() && result.peer != known.index())) continue;
-    const int other = result.device == known.index() ? *result.peer : *result.device;
-    const TransferDetails details = details_of(&result);
-    if (details.no_peer_access) through_host.insert(other);
-    if (result.status == Status::pass) verified.insert(other);
-    if (result.status == Status::pass ||
-        (result.status == Status::skipped && details.no_peer_access && !result.out_of_memory))
-      continue;
-    const std::string what =
-        fmt::format("{} with device {}: {}", result.key, other, result.reason.value_or(""));
-    const auto blames_other = [other](const Finding& fault) {
-      return fault.device == other && !fault.peer && fault.severity > Severity::info &&
-             (check_of(fault) == CheckName::peers || check_of(fault) == CheckName::tests);
-    };
-    if (result.status == Status::fail && !details.unconfirmed &&
-        std::ranges::none_of(evidence.faults, blames_other))
-      return Check{check.name, check.device, CheckState::fail, what};
-    if (!left_out) left_out = what;
-  }
-  if (!left_out && verified.size() + 1 < gpus.size())
-    left_out = fmt::format("copies with {} of the other GPUs were not tried",
-                           gpus.size() - 1 - verified.size());
-  check.state = left_out ? CheckState::unknown : CheckState::pass;
-  check.detail = left_out.value_or(fmt::format(
-      "copies to and from {} arrived intact{}", count_of(verified.size(), "other GPU"),
-      through_host.empty()
-          ? ""
-          : fmt::format("; {} of them without peer access, which is normal", through_host.size())));
-  return check;
 }
 
 }  // namespace gpuinfo

@@ -1,7 +1,7 @@
 // What the copies between devices have shown.
 #pragma once
 
-#include "diagnosis/checks.hpp"
+#include "snapshot/snapshot.hpp"
 
 namespace gpuinfo {
 
@@ -9,11 +9,7 @@ namespace gpuinfo {
 std::vector<Finding> broken_pairs(const Snapshot& snapshot, const std::vector<Result>& results,
                                   double since_seconds);
 
-/// Warnings of direct copies that are slower than those of pairs that are connected alike.
+/// Warnings for direct copies that are slower than between pairs with the same kind of connection.
 std::vector<Finding> slow_pairs(const Snapshot& snapshot, const std::vector<Result>& results);
-
-/// The check `peers` of a device, if it has another to copy to.
-std::optional<Check> peers_check(const Evidence& evidence, const PhysicalDevice& known,
-                                 const Policy& policy);
 
 }  // namespace gpuinfo

@@ -66,7 +66,8 @@ Strings PathHazards::evidence() const {
   if (!translated.empty())
     lines.push_back("the IOMMU translates the addresses of " + join(translated, ", "));
   if (!redirecting.empty())
-    lines.push_back("ACS sends traffic between peers up to the CPU at " + join(redirecting, ", "));
+    lines.push_back("ACS redirects peer-to-peer traffic through the CPU at " +
+                    join(redirecting, ", "));
   if (acs_unread)
     lines.emplace_back("whether the PCIe switches use ACS is unknown, as only root may read that");
   for (size_t i = 0; i < std::min(faults.size(), kMostLines); ++i)
@@ -83,10 +84,10 @@ std::string PathHazards::fix(const Snapshot& snapshot) const {
   } else {
     if (!translated.empty() || !faults.empty() || !any())
       sentences.emplace_back(
-          "Add iommu=pt to the kernel's command line and reboot, or switch the IOMMU off in the "
+          "Add iommu=pt to the kernel's command line and reboot, or disable the IOMMU in the "
           "firmware.");
     if (!redirecting.empty() || acs_unread || !any())
-      sentences.emplace_back("Switch ACS off in the firmware.");
+      sentences.emplace_back("Disable ACS in the firmware.");
   }
   sentences.emplace_back("Until then, NCCL_P2P_DISABLE=1 sends NCCL's data through the host.");
   return join(sentences, " ");
@@ -126,7 +127,7 @@ std::optional<Finding> peer_path_risk(const Snapshot& snapshot, const Scope::Dev
       by_proof[hazards.faults.empty() ? proof : PairProof::none].emplace_back(*one, *other);
     }
   }
-  // Where the same hazards let other such pairs work, they are not why these fail.
+  // If similar pairs work despite the same hazards, the hazards do not explain these failures.
   GpuPairs at_risk = by_proof[PairProof::broken];
   std::erase_if(at_risk, [&](const auto& pair) {
     return working.contains(connection_between(snapshot, *pair.first, *pair.second).kind);
@@ -138,15 +139,15 @@ std::optional<Finding> peer_path_risk(const Snapshot& snapshot, const Scope::Dev
   const bool harm = broken || !hazards.faults.empty();
   Finding finding{
       FindingId::peer_path_risk, harm ? Severity::warning : Severity::info, std::nullopt,
-      fmt::format("Direct copies of {} of GPUs cross {}, which can lose or stall them",
+      fmt::format("Direct copies between {} of GPUs pass through {}, which can lose or stall them",
                   count_of(at_risk.size(), "pair"),
                   hazards.translated.empty() && hazards.faults.empty() ? "a PCIe switch with ACS"
                                                                        : "a translating IOMMU"),
       hazards.evidence()};
   finding.fix =
       broken ? hazards.fix(snapshot)
-      : harm ? hazards.fix(snapshot) + " See whether copies arrive with:\ngpuinfo bench peer"
-             : "Many such machines work. See whether copies arrive with:\ngpuinfo bench peer";
+      : harm ? hazards.fix(snapshot) + " Test the copies with:\ngpuinfo bench peer"
+             : "Many such machines work correctly. Test the copies with:\ngpuinfo bench peer";
   return finding;
 }
 

@@ -9,17 +9,17 @@ using GpuPairs = std::vector<std::pair<const PhysicalDevice*, const PhysicalDevi
 
 struct PathHazards {
   Strings translated;   ///< The addresses of the GPUs whose IOMMU translates.
-  Strings redirecting;  ///< Those of the switches' ports that send peers' traffic to the root.
+  Strings redirecting;  ///< The switch ports that redirect peer traffic to the root.
   bool acs_unread = false;
   std::vector<const LogEvent*> faults;  ///< Where the IOMMU refused one of the GPUs.
 
   bool any() const { return !translated.empty() || !redirecting.empty() || !faults.empty(); }
   Strings evidence() const;
-  /// For those that were found, or else for the usual ones.
+  /// The fix for the hazards that were found, or else for the usual ones.
   std::string fix(const Snapshot& snapshot) const;
 };
 
-/// Of those pairs that PCIe joins, or may join.
+/// Considers only the pairs that are, or may be, connected through PCIe.
 PathHazards hazards_between(const Snapshot& snapshot, const GpuPairs& pairs, double since_seconds);
 
 /// `peer-path-risk`, unless the results have shown that every pair at risk works.

@@ -24,7 +24,7 @@ struct PickCandidate {
   std::optional<Finding> fault;  ///< The worst.
 };
 
-/// Also the warnings for which the schedulers' hooks drain a node.
+/// Errors rule a GPU out, and so do the warnings for which the scheduler hooks drain a node.
 bool rules_out(const Finding& fault) {
   return fault.severity == Severity::error || fault.action == Action::reset ||
          fault.action == Action::reboot || fault.action == Action::replace;
@@ -47,7 +47,7 @@ bool may_be_hidden(const Snapshot& snapshot, const PhysicalDevice& known) {
   return known.hidden_by == HiddenBy::mig && visible && !is_unambiguous(*visible, snapshot);
 }
 
-/// What no waiting changes.
+/// The reasons that waiting cannot change.
 std::optional<std::string> why_never_picked(const Snapshot& snapshot, const PhysicalDevice& known,
                                             const PickPolicy& policy) {
   if (known.hidden_by == HiddenBy::variable) return known.why_unusable();
@@ -64,9 +64,9 @@ std::optional<std::string> why_not_picked(const Snapshot& snapshot, const PickCa
   if (auto reason = why_never_picked(snapshot, known, policy)) return reason;
   if (gpu.fault && (rules_out(*gpu.fault) || policy.strict))
     return fmt::format("it has the fault {}: {}", gpu.fault->name(), gpu.fault->summary);
-  if (known.has_mig_enabled()) return "MIG is on, and it has no instance";
+  if (known.has_mig_enabled()) return "MIG is enabled, but it has no instances";
   if ((!known.find(Api::cuda) && known.hidden_by != HiddenBy::mig) || !known.device.uuid)
-    return "CUDA does not reach it";
+    return "CUDA cannot use it";
   const auto mode = known.sensors.compute_mode.value;
   if (mode == nvml::kProhibitedMode) return "its compute mode prohibits all work";
   if (gpu.use.state != UseState::idle && mode == nvml::kExclusiveMode)
@@ -89,7 +89,7 @@ double link_cost(const Connection& way) {
   return way.kind < LinkKind::pix ? 1.0 / way.count.value_or(1) : static_cast<double>(way.kind);
 }
 
-/// The best `count` of GPUs that are in pick_order(). Soundness and idleness come first, then the
+/// The best `count` of GPUs that are in pick_order(). Health and idleness come first, then the
 /// worst link among them, then all their links. A set is grown from each GPU in turn.
 std::vector<PickCandidate> best_connected(const Snapshot& snapshot,
                                           const std::vector<PickCandidate>& fit, size_t count) {

@@ -13,7 +13,7 @@ GPUINFO_ENUM_NAMES(Level, "passive", "quick", "sweep", "standard", "burn-in")
 /// What the verdict is for.
 enum class Purpose {
   diagnose,  ///< Is anything wrong with the stack? Every fault counts in full.
-  check,     ///< Is the machine fit? A fault of the stack is an error only if it costs a GPU.
+  check,     ///< Is it fit for work? A software fault is an error only if it costs a GPU.
   stress,    ///< Do the GPUs work? Their health and their tests count, and the stack only warns.
   measure    ///< Did the tests pass?
 };
@@ -28,7 +28,7 @@ struct Policy {
   std::set<FindingId> ignored;
   std::set<FindingId> failing_ids;
   std::set<Action> failing_actions;
-  /// The results under one device speak for all of its driver, so the others are not untested.
+  /// One device's results cover all devices of its driver, so the others do not count as untested.
   bool results_by_driver = false;
 };
 

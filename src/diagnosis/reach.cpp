@@ -21,7 +21,7 @@ Parts opencl_parts(const Snapshot& snapshot, std::optional<Vendor> vendor) {
   return parts;
 }
 
-/// The API that must reach a GPU which the other one does reach.
+/// The API that should list this GPU and does not, although the other API does.
 std::optional<Api> lacking_api(const Snapshot& snapshot, const Scope& scope, const Policy& policy,
                                const PhysicalDevice& known) {
   const Selection& selection = policy.selection;
@@ -48,8 +48,8 @@ std::string driver_advice(const Snapshot& snapshot, const PhysicalDevice& known)
     return "Install its OpenCL driver:" + install(system, known.vendor == Vendor::amd
                                                               ? Package::amd_opencl
                                                               : Package::intel_opencl);
-  return "See what the kernel says about it. If a reboot does not bring it back, have it looked "
-         "at:" +
+  return "Look for the cause in the kernel log. If a reboot does not bring the GPU back, have it "
+         "inspected:" +
          as_root(system,
                  "dmesg | grep -F " + shell_quote(known.device.pci_address.value_or("NVRM")));
 }
@@ -60,9 +60,9 @@ UnreachedGpu describe_unreached(const Snapshot& snapshot, const PhysicalDevice& 
   Finding finding{
       .id = FindingId::gpu_unusable,
       .device = known.index(),
-      .summary = !only_api               ? "Neither CUDA nor OpenCL reaches the GPU"
-                 : only_api == Api::cuda ? "CUDA is installed, but does not reach the GPU"
-                                         : "OpenCL does not reach the GPU",
+      .summary = !only_api               ? "Neither CUDA nor OpenCL can use the GPU"
+                 : only_api == Api::cuda ? "CUDA is installed, but cannot use the GPU"
+                                         : "OpenCL cannot use the GPU",
       .evidence = {known.index()
                        ? fmt::format("{} lists it at {}", known.routes.front().seen.id(), address)
                        : fmt::format("the {} at {} is {}", known.device.name, address,
@@ -72,20 +72,21 @@ UnreachedGpu describe_unreached(const Snapshot& snapshot, const PhysicalDevice& 
       .fix = driver_advice(snapshot, known),
       .pci_address = known.device.pci_address};
   if (!known.other_addresses.empty())
-    finding.evidence.push_back("its device file cannot be traced, so it may be the one at " +
-                               join(known.other_addresses, " or "));
+    finding.evidence.push_back(
+        "its device file cannot be matched to a PCI address, so it may instead be the GPU at " +
+        join(known.other_addresses, " or "));
   for (const LogEvent& event : snapshot.events()) {
     if (event.kind == LogEvent::Kind::kfd_skipped && known.vendor == Vendor::amd)
       finding.evidence.push_back("the kernel log says: " + event.line);
   }
   Finding refused = finding;
   refused.id = FindingId::gpu_init_failed;
-  refused.summary = "The kernel's driver could not initialise the GPU";
+  refused.summary = "The kernel driver could not initialise the GPU";
   if (!only_api && known.bus && known.bus->has_compute_module() &&
       add_refusal(refused, snapshot.events(), *known.bus))
     return {refused};
 
-  // A fault of a driver explains only the loss of all its GPUs.
+  // A driver's fault explains a missing GPU only if all of that driver's GPUs are missing.
   const Api api = only_api.value_or(known.vendor == Vendor::nvidia ? Api::cuda : Api::opencl);
   const bool reaches_others =
       std::ranges::any_of(snapshot.devices, [&](const PhysicalDevice& other) {
@@ -98,8 +99,8 @@ UnreachedGpu describe_unreached(const Snapshot& snapshot, const PhysicalDevice& 
   return {finding, needs};
 }
 
-/// A slip in CUDA_VISIBLE_DEVICES hides nothing on purpose, and a UUID in it is a GPU that was
-/// here.
+/// GPUs that a mistake in CUDA_VISIBLE_DEVICES hides are not hidden on purpose. An unknown UUID in
+/// the variable names a GPU that used to be here.
 bool variable_costs_a_gpu(const Snapshot& snapshot, const Selection& selection) {
   const auto visible = read_visible_devices(snapshot);
   if (!visible || !visible->mistake) return false;
@@ -121,7 +122,7 @@ std::vector<UnreachedGpu> unreached_gpus(const Snapshot& snapshot, const Scope& 
                                          const Policy& policy) {
   std::vector<UnreachedGpu> unreached;
   for (const PhysicalDevice* known : scope.judged) {
-    // NVML's word on a lost GPU, and the log's on one that has left the bus, are findings already.
+    // A GPU that NVML has lost, or that has left the bus, already has a finding.
     if (!known->device.is_gpu() || known->lost() || (!known->index() && !known->bus)) continue;
     if (known->visibility == Visibility::missing) {
       unreached.push_back(describe_unreached(snapshot, *known, std::nullopt));
@@ -146,12 +147,12 @@ bool costs_a_gpu(const Cause& cause, const Snapshot& snapshot, const Scope& scop
     return known->has_nvidia_driver() && known->sensors.uncorrected_errors.is_fault();
   };
   if (cause.concerns({kNvml}) && std::ranges::any_of(scope.judged, unwatched)) return true;
-  // With no GPU in sight, a driver that died may well have taken them with it.
+  // If no GPU is listed, a driver that died may be the reason.
   const bool died = cause.finding.severity == Severity::error &&
                     (id == FindingId::driver_crashed || id == FindingId::driver_hung ||
                      id == FindingId::driver_version_mismatch);
   const bool only_cpus = !policy.selection.wants_gpus() && !scope.problem;
-  // The kernel's driver is that of a GPU in any case.
+  // A cause without `about` is the kernel driver's, which always concerns a GPU.
   return died && !only_cpus && (!snapshot.lists_gpu() || !cause.about);
 }
 

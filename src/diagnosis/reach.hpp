@@ -1,4 +1,4 @@
-// Which GPUs no API reaches, and which faults of the stack account for that.
+// Which GPUs no API can use, and which software faults explain that.
 #pragma once
 
 #include "diagnosis/causes.hpp"
@@ -6,7 +6,7 @@
 
 namespace gpuinfo {
 
-/// A GPU that should be within reach, and is not.
+/// A GPU that should be usable, and is not.
 struct UnreachedGpu {
   Finding finding;  ///< `gpu-unusable`
   Parts needs;      ///< A fault of any of these explains it.
@@ -15,7 +15,7 @@ struct UnreachedGpu {
 std::vector<UnreachedGpu> unreached_gpus(const Snapshot& snapshot, const Scope& scope,
                                          const Policy& policy);
 
-/// Whether a fault of the stack takes a GPU of the scope away, or the sight of its health.
+/// Whether a software fault makes a GPU of the scope unusable, or its health unreadable.
 bool costs_a_gpu(const Cause& cause, const Snapshot& snapshot, const Scope& scope,
                  const Policy& policy, const std::vector<UnreachedGpu>& unreached);
 

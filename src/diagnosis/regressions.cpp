@@ -6,6 +6,8 @@
 #include <map>
 #include <set>
 
+#include "diagnosis/fixes.hpp"
+
 namespace gpuinfo {
 namespace {
 
@@ -23,13 +25,10 @@ Finding finding_of_regressions(const SlowSubject& subject,
       .id = FindingId::slow_device,
       .severity = only_pairs ? Severity::warning : Severity::error,
       .device = subject.first,
-      .summary =
-          regressions.front().key +
-          (count == 1 ? " has got worse"
-                      : " and " + count_of(count - 1, "other measurement") + " have got worse"),
-      .fix = fmt::format("Look at its clocks, power and link:\ngpuinfo show -d {} --prop clock "
-                         "--prop power --prop pcie",
-                         subject.first),
+      .summary = regressions.front().key +
+                 (count == 1 ? " got worse"
+                             : " and " + count_of(count - 1, "other measurement") + " got worse"),
+      .fix = look_at_speed_settings(subject.first),
       .peer = subject.second};
   for (const Regression& one : regressions) {
     if (finding.evidence.size() < kMostLines)

@@ -13,8 +13,8 @@ struct Regression {
   double shortfall;
 };
 
-/// One `slow-device` for each device, or pair, that has got slower. A pair counts against an end
-/// that is also slower by itself or with more peers than the other end.
+/// One `slow-device` for each device, or pair, that became slower. A slow pair is attributed to the
+/// device that is also slower on its own, or that is slow with more peers than the other device.
 std::vector<Finding> regression_findings(std::vector<Regression> regressions, const Report& later);
 
 }  // namespace gpuinfo

@@ -39,10 +39,10 @@ Report judge_saved_log(const SavedLog& log) {
       finding.pci_address.reset();
       finding.evidence.emplace_back("the log does not show whether a GPU is behind this link");
     } else if (event.ended_by) {
-      // Nothing here shows that the GPU works now, so what was an error still warns.
+      // Nothing here shows that the GPU works now, so a past error is still a warning.
       finding.severity = finding.severity == Severity::error ? Severity::warning : Severity::info;
       if (finding.action != Action::replace) finding.action = Action::none;
-      finding.evidence.push_back("it is over: " + *event.ended_by);
+      finding.evidence.push_back("no longer current: " + *event.ended_by);
     }
     report.findings.push_back(finding);
   }
@@ -60,7 +60,7 @@ Report judge_saved_log(const SavedLog& log) {
     report.untested_reason = "the log has too many different errors to keep them all";
   report.checks = {check};
   report.results = {result};
-  report.coverage = read + ", and none shows a fault of a GPU";
+  report.coverage = read + ", and none shows a GPU fault";
   return report;
 }
 

@@ -7,7 +7,7 @@
 namespace gpuinfo {
 namespace {
 
-/// A test of a later release is scored by the first metric that it has and that scores a known one.
+/// A test from a later release is scored by the first of its metrics that scores a known test.
 std::string scored_metric(const Result& result) {
   const TestDescriptor& own = describe_test(result);
   if (!own.test.empty()) return std::string(own.score);

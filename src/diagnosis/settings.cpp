@@ -4,14 +4,10 @@
 
 #include <algorithm>
 
+#include "diagnosis/fixes.hpp"
+
 namespace gpuinfo {
 namespace {
-
-std::string nvidia_smi(const PhysicalDevice& gpu, const std::string& options) {
-  if (!gpu.find(Api::nvml)) return "";
-  return "\nsudo nvidia-smi " + options + " -i " +
-         shell_quote(gpu.device.pci_address.value_or("0"));
-}
 
 std::string write_amd_file(const PhysicalDevice& gpu, const std::string& value, const char* file) {
   if (gpu.vendor != Vendor::amd || gpu.sysfs_address().empty()) return "";
@@ -34,7 +30,7 @@ Strings settings_read(const Sensors& sensors) {
   return names;
 }
 
-/// Why the settings are not known to be the defaults. One that a GPU lacks cannot have been
+/// Why the settings are not known to be the defaults. A setting that a GPU lacks cannot have been
 /// changed.
 Strings settings_unread(const Sensors& sensors) {
   if (settings_read(sensors).empty()) return {"its settings cannot be read"};
@@ -43,7 +39,7 @@ Strings settings_unread(const Sensors& sensors) {
       !limit.value && limit.absence.why != Absence::unsupported)
     reasons.push_back(limit.absence.detail);
   if (sensors.settings.performance_level == "manual")
-    reasons.emplace_back("its performance level is manual, which may hold any clock down");
+    reasons.emplace_back("its performance level is manual, so any of its clocks may be limited");
   return reasons;
 }
 
@@ -56,7 +52,7 @@ std::optional<Finding> reduced_settings(const PhysicalDevice& gpu) {
                   gpu.index(),
                   "The GPU is set to run below its defaults",
                   {},
-                  "Unless that is meant, restore them."};
+                  "Unless this is intended, restore the defaults."};
   if (power) finding.evidence.push_back(*power);
   if (clocks) finding.evidence.push_back(*clocks);
   *finding.fix +=
@@ -69,10 +65,10 @@ std::optional<Finding> disabled_ecc(const PhysicalDevice& gpu) {
   return Finding{FindingId::ecc_disabled,
                  Severity::info,
                  gpu.index(),
-                 "ECC is switched off",
+                 "ECC is disabled",
                  {"errors in its memory are neither corrected nor counted"},
-                 "Unless that is meant, switch it on, and then reset the GPU or reboot." +
-                     nvidia_smi(gpu, "-e 1")};
+                 "Unless this is intended, enable ECC, and then reset the GPU or reboot." +
+                     nvidia_smi(gpu.device, "-e 1")};
 }
 
 }  // namespace
@@ -80,13 +76,13 @@ std::optional<Finding> disabled_ecc(const PhysicalDevice& gpu) {
 std::optional<double> lowered_power_ratio(const Sensors& sensors) {
   const double limit = sensors.power_limit_watts.value.value_or(0),
                usual = sensors.settings.default_power_limit_watts.value_or(0);
-  // Drivers round the two apart by a watt or so.
+  // Drivers round the two values differently, by a watt or so.
   return limit > 0 && limit < 0.99 * usual ? std::optional(limit / usual) : std::nullopt;
 }
 
 std::optional<std::string> describe_lowered_power(const Sensors& sensors) {
   if (!lowered_power_ratio(sensors)) return std::nullopt;
-  return fmt::format("its power limit is {:.0f} W, and the default {:.0f} W",
+  return fmt::format("its power limit is {:.0f} W, and the default is {:.0f} W",
                      *sensors.power_limit_watts.value, *sensors.settings.default_power_limit_watts);
 }
 
@@ -96,27 +92,28 @@ std::optional<std::string> describe_lowered_clocks(const Sensors& sensors) {
   for (const auto& [name, clock] :
        {std::pair{"clock", settings.clock}, {"memory clock", settings.memory_clock}}) {
     if (clock && clock->hertz > 0 && clock->hertz < clock->default_hertz)
-      clauses.push_back(fmt::format("its application {} is {:.0f} MHz, and the default {:.0f} MHz",
-                                    name, clock->hertz / 1e6, clock->default_hertz / 1e6));
+      clauses.push_back(
+          fmt::format("its application {} is {:.0f} MHz, and the default is {:.0f} MHz", name,
+                      clock->hertz / 1e6, clock->default_hertz / 1e6));
   }
   // "manual" only lets a tuning tool choose, and those mostly raise clocks.
   constexpr std::array kLowLevels = {"low", "perf_determinism", "profile_standard",
                                      "profile_min_sclk", "profile_min_mclk"};
   if (const auto& level = settings.performance_level;
       level && std::ranges::count(kLowLevels, *level) > 0)
-    clauses.push_back("its performance level is " + *level + ", and the default auto");
+    clauses.push_back("its performance level is " + *level + ", and the default is auto");
   return clauses.empty() ? std::nullopt : std::optional(join(clauses, "; "));
 }
 
 std::string restore_power_command(const PhysicalDevice& gpu) {
   const double watts = gpu.sensors.settings.default_power_limit_watts.value_or(0);
-  return nvidia_smi(gpu, fmt::format("-pl {:g}", watts)) +
+  return nvidia_smi(gpu.device, fmt::format("-pl {:g}", watts)) +
          write_amd_file(gpu, fmt::format("{:.0f}", watts * 1e6), "hwmon/hwmon*/power1_cap");
 }
 
 std::string restore_clocks_command(const PhysicalDevice& gpu) {
-  if (!describe_lowered_clocks(gpu.sensors)) return nvidia_smi(gpu, "--reset-gpu-clocks");
-  return nvidia_smi(gpu, "--reset-applications-clocks") +
+  if (!describe_lowered_clocks(gpu.sensors)) return nvidia_smi(gpu.device, "--reset-gpu-clocks");
+  return nvidia_smi(gpu.device, "--reset-applications-clocks") +
          write_amd_file(gpu, "auto", "power_dpm_force_performance_level");
 }
 

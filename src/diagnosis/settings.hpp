@@ -1,5 +1,5 @@
 // Settings that are below a GPU's defaults. An administrator may have chosen them, so they are
-// information unless stock settings are expected.
+// reported as info unless stock settings are expected.
 #pragma once
 
 #include "snapshot/selection.hpp"

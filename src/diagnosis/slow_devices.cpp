@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/statistics.hpp"
+#include "diagnosis/fixes.hpp"
 #include "diagnosis/peak_rates.hpp"
 #include "diagnosis/slowdowns.hpp"
 #include "report/test_descriptors.hpp"
@@ -18,13 +19,13 @@ constexpr double kNormalOfBus = 0.8, kNormalOfLink = 0.5, kNormalOfLinkAtBest = 
 // What is slow, as a share of normal or of identical GPUs:
 constexpr double kSlow = 0.75, kSlowPhase = 0.9, kSlowBenchmark = 0.85, kVerySlow = 0.5;
 
-/// A result against what it should be.
+/// A result compared with its expected rate.
 struct Shortfall {
   const Result* result;
-  double ratio;  ///< Of normal.
+  double ratio;  ///< The share of the normal rate.
   double limit = kSlow;
-  std::string comparison;  ///< "58% of its link"
-  bool certain = true;     ///< Whether it may be an error.
+  std::string comparison;  ///< "58% of its PCIe bandwidth"
+  bool certain = true;     ///< Whether it is reliable enough to be an error.
 };
 
 bool is_phase(const Result& result) { return result.metrics.contains("run_seconds"); }
@@ -45,8 +46,8 @@ bool shows_speed(const Result& result) {
          !has_variant(result, "pageable");
 }
 
-/// Of a test that ran long enough to tell. A phase's mean rate would fall with one pause of the
-/// host.
+/// The rate of a test that ran long enough. A phase uses the rate of its steps, because one pause
+/// of the host would lower its mean rate.
 std::optional<double> judged_rate(const Result& result) {
   if (!shows_speed(result) || result.metric("run_seconds").value_or(1) < 0.5) return std::nullopt;
   return result.metric((is_phase(result) ? "step_" : "") +
@@ -68,7 +69,7 @@ std::optional<std::string> who_shares(const PhysicalDevice& known,
 
 std::string percent(double ratio) { return fmt::format("{:.0f}%", ratio * 100); }
 
-/// Whether one is set to run faster than both the other and the other's default.
+/// Whether `one` is set to run faster than both the settings and the defaults of `other`.
 bool is_tuned_above(const Sensors& one, const Sensors& other) {
   const auto limit =
       std::max(other.power_limit_watts.value, other.settings.default_power_limit_watts);
@@ -89,13 +90,13 @@ class SpeedJudge {
     const bool in_doubt =
         part_of(result) != SpeedPart::copies && is_clock_in_doubt(result, results_, snapshot_);
     const size_t before = all.size();
-    // A clock that may be a fault excuses nothing, but the GPU can still be slow at that clock.
+    // A suspiciously low clock must not give a pass, but the GPU can be slow even for that clock.
     if (const auto one = with_hardware(result); one && (!in_doubt || one->ratio < one->limit))
       all.push_back(*one);
-    if (const auto one = with_siblings(result)) all.push_back(*one);
+    if (const auto one = with_identical_gpus(result)) all.push_back(*one);
     if (all.size() > before) return std::nullopt;
-    return in_doubt ? "its clock is low, and nothing shows why"
-                    : "neither its hardware nor an identical GPU gives a figure to compare with";
+    return in_doubt ? "its clock is low for an unknown reason"
+                    : "there is no known peak rate or identical GPU to compare with";
   }
 
  private:
@@ -130,7 +131,7 @@ class SpeedJudge {
       if (!clock || !stated) return std::nullopt;
       const double ratio = rate / (peak * *clock / *stated);
       return Shortfall{&result, ratio, kSlow,
-                       fmt::format("{} of its units at {:.0f} MHz", percent(ratio), *clock / 1e6)};
+                       fmt::format("{} of its peak at {:.0f} MHz", percent(ratio), *clock / 1e6)};
     }
     if (result.details.contains("shares_host_memory")) return std::nullopt;
     if (test.uses_link()) return with_link(result, rate);
@@ -138,10 +139,10 @@ class SpeedJudge {
     if (known_.device.parent) return std::nullopt;
     const double normal = kNormalOfBus * (clock && stated ? std::min(1.0, *clock / *stated) : 1);
     return Shortfall{&result, rate / peak / normal, kSlow,
-                     percent(rate / peak) + " of its memory bus"};
+                     percent(rate / peak) + " of its memory bandwidth"};
   }
 
-  /// Hosts are often slow in one direction, so more is asked of the faster one.
+  /// Hosts are often slow in one direction, so the faster direction has a stricter limit.
   Shortfall with_link(const Result& result, double rate) const {
     PcieLink best = narrowest(known_.sensors.pcie_links(), &PathLink::best).value().best;
     // Many slots have half of their lanes wired, and a virtual machine cannot see that.
@@ -161,10 +162,10 @@ class SpeedJudge {
     const bool nvidia = known_.has_nvidia_driver();
     const double normal = nvidia && fastest && directions > 1 ? kNormalOfLinkAtBest : kNormalOfLink,
                  share = rate / best.bytes_per_second();
-    return {&result, share / normal, kSlow, percent(share) + " of its link", nvidia};
+    return {&result, share / normal, kSlow, percent(share) + " of its PCIe bandwidth", nvidia};
   }
 
-  /// The measured one, unless something has lowered it.
+  /// The measured clock, or what it would be without a slowdown that was found.
   std::optional<double> expected_clock(const Result& result) const {
     const auto measured = result.metric("clock_hertz");
     const auto slowdown = find_slowdown(result, results_, snapshot_);
@@ -173,7 +174,7 @@ class SpeedJudge {
                                     : std::nullopt;
   }
 
-  std::optional<Shortfall> with_siblings(const Result& result) const {
+  std::optional<Shortfall> with_identical_gpus(const Result& result) const {
     const bool copies = describe_test(result).uses_link();
     // Both ways at once, the host's memory limits more than the GPU does.
     if (copies && is_phase(result)) return std::nullopt;
@@ -182,11 +183,11 @@ class SpeedJudge {
       const auto rate =
           other.key == result.key && other.api == result.api ? judged_rate(other) : std::nullopt;
       if (!rate || other.device == result.device) continue;
-      const PhysicalDevice& sibling = snapshot_.devices.at(*other.device);
-      if (sibling.device.name == known_.device.name &&
-          sibling.device.memory_bytes == known_.device.memory_bytes && sibling.device.is_gpu() &&
-          !who_shares(sibling, results_) &&
-          !is_tuned_above(snapshot_.whole(sibling).sensors, snapshot_.whole(known_).sensors))
+      const PhysicalDevice& twin = snapshot_.devices.at(*other.device);
+      if (twin.device.name == known_.device.name &&
+          twin.device.memory_bytes == known_.device.memory_bytes && twin.device.is_gpu() &&
+          !who_shares(twin, results_) &&
+          !is_tuned_above(snapshot_.whole(twin).sensors, snapshot_.whole(known_).sensors))
         rates.push_back(*rate);
     }
     if (rates.empty()) return std::nullopt;
@@ -237,10 +238,7 @@ Finding slow_finding(const std::vector<Shortfall>& slow, const std::vector<Resul
     finding.evidence.push_back(cause.evidence);
   }
   if (causes.empty()) {
-    finding.fix = fmt::format(
-        "No cause shows. Look at its clocks, power and link:\ngpuinfo show -d {} --prop clock "
-        "--prop power --prop pcie",
-        *finding.device);
+    finding.fix = "No cause was found. " + look_at_speed_settings(finding.device.value());
     return finding;
   }
   finding.summary += ", because of " + join(names, " and ");

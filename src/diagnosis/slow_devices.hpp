@@ -7,7 +7,7 @@ namespace gpuinfo {
 
 struct SpeedVerdict {
   bool judged = false;              ///< At least in part.
-  Strings left_out;                 ///< Those of "arithmetic", "memory" and "copies" that were not.
+  Strings left_out;                 ///< Not judged: "arithmetic", "memory" or "copies".
   std::string detail;               ///< What was compared, or why nothing was.
   std::optional<std::string> note;  ///< For a test that ran and could not be judged.
   std::optional<Finding> slow;

@@ -13,7 +13,7 @@ namespace gpuinfo {
 namespace {
 
 // As shares of the stated clock. The base clocks of a T4 and an L4 are 37% and 39% of theirs.
-constexpr double kLowClock = 0.75, kLowestSoundClock = 0.25;
+constexpr double kLowClock = 0.75, kLowestHealthyClock = 0.25;
 
 std::optional<uint64_t> watched_reasons(const Result& result) {
   const Json reasons = result.details.value("throttle_reasons", Json());
@@ -58,7 +58,8 @@ uint64_t credible_reasons(const Result& result, const Sensors& sensors) {
   return (reasons & throttle::kPowerCap) != 0 && cool ? reasons & ~throttle::kThermal : reasons;
 }
 
-/// A setting is no cause if it costs next to nothing, or if the clock is far below what it allows.
+/// A setting is not the cause if it costs next to nothing, or if the clock is far below what it
+/// allows.
 std::optional<Slowdown> slowdown_by_setting(const Result& result, const PhysicalDevice& gpu,
                                             bool capped, std::optional<double> stated) {
   constexpr double kNoticeable = 0.95;
@@ -82,34 +83,35 @@ std::optional<Slowdown> slowdown_by_setting(const Result& result, const Physical
   const auto free_clock =
       measured ? std::optional(std::min(*stated, *clock / *power)) : std::nullopt;
   if (measured &&
-      (*clock > kNoticeable * *free_clock || *free_clock <= kLowestSoundClock * *stated))
+      (*clock > kNoticeable * *free_clock || *free_clock <= kLowestHealthyClock * *stated))
     return std::nullopt;
   return Slowdown{"a lowered power limit", describe_lowered_power(sensors).value(),
                   "Restore its power limit." + restore_power_command(gpu), Action::fix_software,
                   free_clock};
 }
 
-/// No driver tells of a lock, so this goes by a clock that stays low for no other reason. Without
-/// readings under load, it must also be the same under loads that draw different power.
+/// No driver reports locked clocks, so this looks for a clock that stays low for no other reason.
+/// Without readings under load, it must also be the same under loads that draw different power.
 std::optional<Slowdown> slowdown_of_clock(const Result& result, const ClockRecord& record,
                                           const PhysicalDevice& gpu, double stated) {
   if (record.stays_below(kLowClock * stated) && record.reasons &&
       throttle::describe(*record.reasons).empty() &&
       (watched_reasons(result) || (record.count >= 3 && record.lowest > 0.98 * record.highest)))
     return Slowdown{"locked clocks",
-                    fmt::format("its clock stays below three quarters of {:.0f} MHz, and neither "
-                                "power nor heat holds it there",
+                    fmt::format("its clock stays below three quarters of {:.0f} MHz, although "
+                                "neither power nor heat is limiting it",
                                 stated / 1e6),
                     "Unlock its clocks." + restore_clocks_command(gpu), Action::fix_software,
                     stated};
-  if (!record.stays_below(kLowestSoundClock * stated)) return std::nullopt;
-  return Slowdown{"a very low clock",
-                  fmt::format("its clock stays below a quarter of {:.0f} MHz, which no default "
-                              "power limit explains",
-                              stated / 1e6),
-                  "Check its power supply, and see that its clocks are not locked." +
-                      restore_clocks_command(gpu),
-                  Action::inspect, stated};
+  if (!record.stays_below(kLowestHealthyClock * stated)) return std::nullopt;
+  return Slowdown{
+      "a very low clock",
+      fmt::format(
+          "its clock stays below a quarter of {:.0f} MHz, which no default power limit explains",
+          stated / 1e6),
+      "Check its power supply, and make sure that its clocks are not locked." +
+          restore_clocks_command(gpu),
+      Action::inspect, stated};
 }
 
 std::optional<Slowdown> slowdown_of_chip(const Result& result, const std::vector<Result>& results,
@@ -121,7 +123,7 @@ std::optional<Slowdown> slowdown_of_chip(const Result& result, const std::vector
   if (const Strings protections = throttle::describe(reasons & ~throttle::kPowerCap);
       !protections.empty()) {
     const bool heat = (reasons & (throttle::kThermal | throttle::kHardwareThermal)) != 0;
-    return Slowdown{heat ? "heat" : "a slowdown by its hardware",
+    return Slowdown{heat ? "heat" : "a hardware slowdown",
                     "the driver reports " + join(protections, " and "), kCheckSupply,
                     Action::inspect, stated};
   }
@@ -146,7 +148,7 @@ std::optional<Slowdown> slowdown_of_copies(const Result& result, const std::vect
     if (now->bytes_per_second() < best.bytes_per_second())
       return Slowdown{
           now->width < best.width ? "a narrow slot" : "a slow link",
-          fmt::format("its link is {}, and the card can do {}", now->describe(), best.describe()),
+          fmt::format("its link is {}, but the card supports {}", now->describe(), best.describe()),
           "Reseat the card, or move it to a faster slot.",
           Action::inspect,
           std::nullopt,
@@ -157,7 +159,7 @@ std::optional<Slowdown> slowdown_of_copies(const Result& result, const std::vect
         "the wrong NUMA node",
         fmt::format("it is on NUMA node {}, and gpuinfo could run only on node {}",
                     dump(result.details["numa_node"]), dump(result.details["host_numa_node"])),
-        "Give the job or the container CPUs on the GPU's node.",
+        "Give the job or the container CPUs on the GPU's NUMA node.",
         Action::fix_software,
         std::nullopt,
         now.value_or(PcieLink{}).bytes_per_second() / 2};

@@ -1,4 +1,4 @@
-// What shows of why a result is slow.
+// Finds the visible cause of a slow result.
 #pragma once
 
 #include "snapshot/snapshot.hpp"
@@ -9,17 +9,17 @@ struct Slowdown {
   std::string name;  ///< For the summary: "heat".
   std::string evidence, fix;
   Action action = Action::inspect;
-  /// The clock that the GPU would run at without it, where it lowers the clock.
+  /// If the cause lowers the clock: the clock that the GPU would run at without it.
   std::optional<double> free_clock_hertz;
-  /// What it leaves of the link, where it is how the machine is built. That is at most a warning.
+  /// If the cause is how the machine is built: the bandwidth that remains. It is at most a warning.
   std::optional<double> link_bytes_per_second;
 };
 
-/// `results` are all of the run. A low clock under the default power limit is no slowdown.
+/// `results` are all of the run. A low clock under the default power limit is not a slowdown.
 std::optional<Slowdown> find_slowdown(const Result& result, const std::vector<Result>& results,
                                       const Snapshot& snapshot);
 
-/// Whether the clock was low, and nothing tells if that is a slowdown or by design.
+/// Whether the clock was low, and it is unknown whether that is a fault or by design.
 bool is_clock_in_doubt(const Result& result, const std::vector<Result>& results,
                        const Snapshot& snapshot);
 

@@ -73,27 +73,27 @@ Strings registered_drivers(const Snapshot& snapshot) {
 Strings settings(const Snapshot& snapshot) {
   Strings seen;
   for (const auto& [name, value] : snapshot.system.environment) {
-    // Lists of paths can fill the screen, and the other rows show what came of them.
+    // Lists of paths can fill the screen, and the other rows show their effect.
     const bool lists_paths = name.starts_with("LD_") || name.starts_with("OCL_ICD_");
     seen.push_back(lists_paths ? name : name + "=" + value);
   }
   if (snapshot.memory.address_space_bytes)
     seen.push_back("ulimit -v " + std::to_string(*snapshot.memory.address_space_bytes / kKiB));
-  return seen.empty() ? Strings{"nothing is set that affects drivers"} : seen;
+  return seen.empty() ? Strings{"no variable that affects drivers is set"} : seen;
 }
 
 Check stack_check(CheckName name, const Strings& seen, const std::string& if_nothing,
-                  bool all_sound = true) {
+                  bool all_healthy = true) {
   if (seen.empty())
     return {name_of(name), std::nullopt,
-            all_sound ? CheckState::not_applicable : CheckState::unknown, if_nothing};
-  return {name_of(name), std::nullopt, all_sound ? CheckState::pass : CheckState::unknown,
+            all_healthy ? CheckState::not_applicable : CheckState::unknown, if_nothing};
+  return {name_of(name), std::nullopt, all_healthy ? CheckState::pass : CheckState::unknown,
           join(seen, "; ")};
 }
 
 Check initialisation_check(const Snapshot& snapshot) {
   Strings seen;
-  bool sound = true;
+  bool healthy = true;
   for (const auto& [name, probe] : {std::pair{"CUDA", &snapshot.cuda()},
                                     {"OpenCL", &snapshot.loader()},
                                     {"NVML", &snapshot.nvml()}}) {
@@ -101,10 +101,11 @@ Check initialisation_check(const Snapshot& snapshot) {
       seen.push_back(fmt::format("{} has {}", name, count_of(probe->devices.size(), "device")));
     const bool failed = probe->failure && (snapshot.has_nvidia_gpu() || !probe->found_no_gpu());
     if (failed) seen.push_back(probe->failure->describe());
-    if (!probe->outcome.finished()) seen.push_back(std::string(name) + " gave no whole answer");
-    sound &= !failed && probe->outcome.finished();
+    if (!probe->outcome.finished())
+      seen.push_back(std::string(name) + " did not finish responding");
+    healthy &= !failed && probe->outcome.finished();
   }
-  return stack_check(CheckName::initialisation, seen, "no API has a device", sound);
+  return stack_check(CheckName::initialisation, seen, "no API has a device", healthy);
 }
 
 Check kernel_log_check(const Snapshot& snapshot) {
@@ -113,7 +114,7 @@ Check kernel_log_check(const Snapshot& snapshot) {
                             snapshot.find_at(event.pci_address.value_or("")));
   });
   if (!snapshot.lists_gpu() && snapshot.system.gpus.empty() && lines == 0)
-    return stack_check(CheckName::kernel_log, {}, "there is no GPU for it to tell of");
+    return stack_check(CheckName::kernel_log, {}, "not checked, because there is no GPU");
   if (!snapshot.kernel_log.value)
     return stack_check(CheckName::kernel_log, {},
                        "/dev/kmsg cannot be read, so logged faults are unknown", false);
@@ -135,7 +136,7 @@ std::vector<Check> stack_checks(const Snapshot& snapshot) {
       stack_check(CheckName::pci, pci_devices(snapshot),
                   system.pci_readable ? "no GPU is on the PCI bus" : "/sys/bus/pci cannot be read",
                   system.pci_readable),
-      stack_check(CheckName::module, kernel_modules(snapshot), "no GPU needs one",
+      stack_check(CheckName::module, kernel_modules(snapshot), "no GPU needs a kernel module",
                   std::ranges::all_of(system.gpus, bound)),
       stack_check(CheckName::nodes, device_nodes(snapshot), "no GPU has device files",
                   std::ranges::all_of(snapshot.nodes, opens)),

@@ -72,7 +72,7 @@ void require_known_metric(const Threshold& threshold) {
       throw UsageError(fmt::format("'{}' lacks a metric; it has {}", whole,
                                    join(describe_test(whole).metric_names(), ", ")));
     const std::string hint = did_you_mean(threshold.key, keys);
-    throw UsageError(fmt::format("'{}' is no test's key{}", threshold.key,
+    throw UsageError(fmt::format("'{}' is not the key of a test{}", threshold.key,
                                  hint.empty() ? "; see gpuinfo check --help" : hint));
   }
   const Strings metrics = test.metric_names();

@@ -28,8 +28,8 @@ std::string describe_cuda_driver(const Snapshot& snapshot, CudaVersion driver) {
 
 std::string describe_toolkit(const CudaRelease& nvcc, std::optional<CudaVersion> driver) {
   const auto version = CudaVersion::parse(nvcc.version);
-  if (!version) return nvcc.path + " is of an unknown release";
-  std::string text = fmt::format("{} is of CUDA {}", nvcc.path, nvcc.version);
+  if (!version) return nvcc.path + " is from an unknown CUDA release";
+  std::string text = fmt::format("{} is from CUDA {}", nvcc.path, nvcc.version);
   if (!driver || *version <= *driver) return text;
   return text + (version->least_for_runtime() > *driver
                      ? ", whose programs this driver cannot run"
@@ -40,7 +40,7 @@ std::string describe_opengl_sharing(const OpenclView& opencl) {
   Strings sharing;
   for (const ApiPlatform& platform : opencl.platforms) {
     if (platform.shares_with_opengl)
-      sharing.push_back(platform.name.value_or("one without a name"));
+      sharing.push_back(platform.name.value_or("an unnamed platform"));
   }
   return "OpenCL platforms that can share with OpenGL: " +
          (sharing.empty() ? "none" : join(sharing, ", "));

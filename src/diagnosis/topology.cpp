@@ -7,7 +7,7 @@
 namespace gpuinfo {
 namespace {
 
-/// Those that `list` shows, and those that are this process's own although no API lists them.
+/// The GPUs that `list` shows, and the GPUs given to this process that no API lists.
 Scope::Devices gpus_to_show(const Snapshot& snapshot, const Selection& selection) {
   Scope::Devices devices;
   for (const PhysicalDevice* known : snapshot.all_devices()) {
@@ -110,8 +110,8 @@ Report topology_report(const Snapshot& snapshot, const Selection& selection) {
     report.findings.push_back(*risk);
   if (snapshot.topology.virtual_machine)
     report.notes.push_back(
-        {"This is a virtual machine, whose PCI bridges and NUMA nodes need not be those of its "
-         "host."});
+        {"This is a virtual machine, so its PCI bridges and NUMA nodes may differ from those of "
+         "its host."});
   report.coverage =
       count_of(gpus.size(), "GPU") + " and " + count_of(report.links.size(), "pair") + " found";
   return report;

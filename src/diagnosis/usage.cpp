@@ -13,7 +13,7 @@ namespace gpuinfo {
 namespace {
 
 Strings throttle_names(uint64_t bits) {
-  // The gravest comes first.
+  // The most serious comes first.
   constexpr std::pair<uint64_t, const char*> kNames[] = {
       {throttle::kPowerBrake, "power-brake"},
       {throttle::kThermal | throttle::kHardwareThermal, "thermal"},
@@ -30,8 +30,8 @@ Strings throttle_names(uint64_t bits) {
 Finding silence_finding(const PhysicalDevice& known, const UsageSample::Silence& silence) {
   Finding finding = silence.death.value_or(Finding{
       .id = FindingId::driver_hung,
-      .summary = "The driver has not answered for " + format_seconds(std::round(silence.seconds)),
-      .fix = "If it stays silent, find the cause with: gpuinfo doctor"});
+      .summary = "The driver has not responded for " + format_seconds(std::round(silence.seconds)),
+      .fix = "If it still does not respond, find the cause with:\ngpuinfo doctor"});
   finding.severity = Severity::warning;
   finding.device = known.index();
   finding.pci_address = known.device.pci_address;
@@ -51,7 +51,7 @@ Device with_usage(const UsageSample& sample, const PhysicalDevice& known) {
   DeviceUsage& usage = device.usage.emplace();
   if (const auto silence = sample.silences.find(UsageSample::source_of(known));
       silence != sample.silences.end()) {
-    use = {UseState::unknown, "its driver does not answer"};
+    use = {UseState::unknown, "its driver does not respond"};
     usage.stale_seconds = silence->second.seconds;
   }
   usage.state = use.state;
@@ -63,12 +63,12 @@ Device with_usage(const UsageSample& sample, const PhysicalDevice& known) {
   return device;
 }
 
-/// What a list of processes would otherwise leave unsaid.
-std::optional<std::string> remark_on_processes(const PhysicalDevice& known, const Device& device) {
+/// Why the list of processes may be incomplete.
+std::optional<std::string> note_on_processes(const PhysicalDevice& known, const Device& device) {
   const DeviceUsage& usage = device.usage.value();
   if (known.has_mig_enabled() || known.lost() || usage.stale_seconds) return std::nullopt;
   if (usage.state == UseState::unknown) return usage.reason;
-  // A process whose share the driver does not tell may be the one that holds it.
+  // A process whose memory use the driver does not report may account for the rest.
   const auto is_unmeasured = [](const GpuProcess& process) { return !process.memory_bytes; };
   if (device.processes && std::ranges::any_of(*device.processes, is_unmeasured))
     return std::nullopt;
@@ -98,7 +98,7 @@ Report usage_report(const UsageSample& sample, const Selection& selection) {
         (!selection.allows(known->device) && !selection.allows(whole.device)))
       continue;
     const Device& device = report.devices.emplace_back(with_usage(sample, *known));
-    if (const auto remark = remark_on_processes(*known, device))
+    if (const auto remark = note_on_processes(*known, device))
       report.notes.push_back({fmt::format("GPU {}: {}.",
                                           known->index() ? std::to_string(device.index)
                                                          : device.pci_address.value_or(""),
@@ -114,7 +114,7 @@ Report usage_report(const UsageSample& sample, const Selection& selection) {
   }
   add_health_warnings(snapshot, answering, report);
   if (!sample.numbered)
-    report.notes.push_back({"CUDA or OpenCL has not answered yet, so the indices may change."});
+    report.notes.push_back({"CUDA or OpenCL has not responded yet, so the indices may change."});
 
   const auto count = [&report](UseState state) {
     return std::ranges::count_if(report.devices, [state](const Device& device) {
@@ -129,8 +129,7 @@ Report usage_report(const UsageSample& sample, const Selection& selection) {
     report.untested_reason =
         selected ? selection.why_nothing_matches(snapshot).value_or("no GPU is selected")
                  : "no GPU was found";
-    report.notes.push_back(selected ? what_exists(snapshot)
-                                    : Note{"Find the cause with: gpuinfo doctor"});
+    report.notes.push_back(selected ? what_exists(snapshot) : Note{kDoctorHint});
   }
   return report;
 }

@@ -11,7 +11,7 @@ namespace gpuinfo {
 enum class Severity { info, warning, error };
 GPUINFO_ENUM_NAMES(Severity, "info", "warning", "error")
 
-/// What it takes to mend a fault, from the least to the gravest.
+/// What it takes to fix a fault, from the least to the most serious.
 enum class Action { none, fix_software, restart_application, reset, reboot, inspect, replace };
 GPUINFO_ENUM_NAMES(Action, "none", "fix-software", "restart-application", "reset", "reboot",
                    "inspect", "replace")
@@ -145,16 +145,16 @@ enum class FindingId {
   node_stale,
   odd_setting,
   device_swapped,
-  unknown  ///< In a report of a later release.
+  unknown  ///< An id from a later release's report.
 };
 
 /// One kind of finding, from any command. A test compares docs/findings.md with these.
 struct FindingKind {
   FindingId id;
   std::string_view name;
-  Severity severity;               ///< The usual one. A rule may know better.
+  Severity severity;               ///< The default, which a rule may override.
   Action action;                   ///< Likewise.
-  std::optional<CheckName> check;  ///< The check that it counts against.
+  std::optional<CheckName> check;  ///< The check that this finding fails.
   std::string_view meaning;
 };
 

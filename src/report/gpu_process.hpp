@@ -10,7 +10,7 @@ namespace gpuinfo {
 /// A process that holds memory on a GPU, or works on it.
 struct GpuProcess {
   enum class Kind { compute, graphics };
-  /// Only of a process that was `read` is more known than the driver tells.
+  /// Unless a process was `read`, only what the driver reports is known about it.
   enum class Access { read, unreadable, other_namespace };
 
   int pid = 0;

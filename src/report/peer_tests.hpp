@@ -20,9 +20,9 @@ GPUINFO_ENUM_NAMES(TransferFault, "wrong-data", "hang", "crash", "error")
 struct TransferDetails {
   std::optional<TransferFault> fault;
   Strings evidence;
-  bool either_way = false;  ///< Both ways were busy, so a fault may be the other one's.
+  bool either_way = false;  ///< Both directions ran, so a fault may be in either.
   bool no_peer_access = false;
-  bool unconfirmed = false;  ///< It halted together with others, and none of them did alone.
+  bool unconfirmed = false;  ///< It failed together with other pairs, and none failed alone.
   GPUINFO_JSON(TransferDetails, fault, evidence, either_way, no_peer_access, unconfirmed)
 };
 

@@ -71,11 +71,11 @@ struct GpuActivity {
 /// What `top` knows of a device beyond what every command does.
 struct DeviceUsage {
   UseState state = UseState::unknown;
-  std::optional<std::string> reason;  ///< Who holds it, or why that is not known.
+  std::optional<std::string> reason;  ///< Who uses it, or why that is not known.
   std::optional<double> clock_hertz;
   std::optional<Strings> throttled_by;
   std::optional<GpuActivity> activity;
-  std::optional<double> stale_seconds;  ///< The age of all its figures, if its driver is silent.
+  std::optional<double> stale_seconds;  ///< The figures' age, if its driver has stalled.
   GPUINFO_JSON(DeviceUsage, state, reason, clock_hertz, throttled_by, activity, stale_seconds)
 };
 
@@ -98,7 +98,7 @@ struct Device {
   std::optional<Placement> placement;
   std::optional<std::string> vbios;
   std::optional<bool> ecc_enabled;
-  std::optional<PcieLink> best_link;  ///< The most that the card and its path allow.
+  std::optional<PcieLink> best_link;  ///< The fastest that the card and its path allow.
   Json unknown_fields;                ///< See Report.
 
   const ApiEntry* find_api(Api api) const;
@@ -117,11 +117,11 @@ struct Result {
   Json metrics = Json::object();  ///< Numbers in base units, with the unit in the name.
   Json details = Json::object();  ///< What is neither an input nor a number to compare.
   bool out_of_memory = false;     ///< It was skipped because too little memory was free.
-  std::optional<int> peer;        ///< Where the data went, in a test of two devices.
-  Json unknown_fields;            ///< See Report.
+  std::optional<int> peer;  ///< The destination device, in a test that copies between two devices.
+  Json unknown_fields;      ///< See Report.
 
   std::optional<double> metric(const std::string& name) const;
-  /// Of a result with a peer: the lower index, and then the higher.
+  /// The two devices of a result that has a peer, with the lower index first.
   std::pair<int, int> pair() const { return std::minmax(device.value(), peer.value()); }
 };
 
@@ -131,13 +131,13 @@ struct Finding {
   std::optional<int> device;
   std::string summary;
   Strings evidence;
-  std::optional<std::string> fix;  ///< Its first line is prose, and the others are commands.
+  std::optional<std::string> fix;  ///< One line of prose, then lines of commands.
   Action action = severity == Severity::info ? Action::none : finding_kind(id).action;
   std::optional<std::string> pci_address;  ///< Also of a GPU that has no index.
   std::string unknown_name;                ///< The id as it was read, if this release lacks it.
   std::optional<int> peer;                 ///< The other GPU of a pair.
-  std::optional<std::string> host;         ///< The node that it is about, in a fleet.
-  Json unknown_fields;                     ///< See Report.
+  std::optional<std::string> host;  ///< The node that the finding is about, in a fleet report.
+  Json unknown_fields;              ///< See Report.
 
   void make_info() {
     severity = Severity::info;
@@ -160,7 +160,7 @@ struct Finding {
 enum class CheckState { pass, warn, fail, unknown, not_applicable };
 GPUINFO_ENUM_NAMES(CheckState, "pass", "warn", "fail", "unknown", "not-applicable")
 
-/// One thing that was looked at. It passes only if it was read and is sound.
+/// One thing that was looked at. It passes only if it could be read and is healthy.
 struct Check {
   std::string name;  ///< Of a CheckName; a later release may have more.
   std::optional<int> device;
@@ -169,7 +169,7 @@ struct Check {
   GPUINFO_JSON(Check, name, device, state, detail)
 };
 
-/// A remark or a conclusion in plain words. It never changes the verdict.
+/// An observation or a conclusion in plain words. It never changes the verdict.
 struct Note {
   std::string text;
   std::optional<int> device;
@@ -186,19 +186,19 @@ struct Host {
   std::string node_name() const { return slurm_node.value_or(name); }
 };
 
-/// What a saved report said of itself.
+/// The version, verdict and summary that a saved report was written with.
 struct SavedHeading {
   std::optional<std::string> gpuinfo_version, status, summary;
   GPUINFO_JSON(SavedHeading, gpuinfo_version, status, summary)
 };
 
-/// What every command produces, and every format is a view of.
+/// What every command produces. Each output format is a view of it.
 struct Report {
   std::string command;
   Host host;
   std::string started_at;
   double duration_seconds = 0;
-  /// Why the command could not do all of its job. Only a fault outranks it.
+  /// Why the command could not complete its work. Only a failure takes precedence.
   std::optional<std::string> untested_reason;
   std::vector<Platform> platforms;
   std::vector<Device> devices;
@@ -209,9 +209,9 @@ struct Report {
   std::vector<Link> links;
   std::vector<PciNode> pci_tree;
   std::vector<NumaNode> numa_nodes;
-  /// What a pass stands on and what it leaves out, where counting the results would not say.
+  /// The summary of a pass: what was covered and what was not. Without it, results are counted.
   std::optional<std::string> coverage;
-  /// What even a warning must not leave unsaid, such as that no GPU was tested.
+  /// Added to the summary of a warning too, such as that no GPU was tested.
   std::optional<std::string> caveat;
   SavedHeading saved;
   /// What a later release or the user added to a saved report, so that it can be written again.
@@ -220,9 +220,9 @@ struct Report {
   /// The release that made it.
   std::string version() const;
   Verdict verdict() const;
-  /// The warning or error that the verdict is named after: the worst, then the gravest action.
+  /// The warning or error that the verdict is named after: by severity, then by action.
   const Finding* leading_finding() const;
-  /// The gravest action of the warnings and errors.
+  /// The most serious action that any warning or error calls for.
   Action action() const;
   /// The verdict's cause in one sentence, without the full stop.
   std::string summary() const;

@@ -20,7 +20,8 @@ struct PhaseStart {
 };
 
 /// A device's sensors through a stress run: `details.series` of its first result there. When the
-/// intervals are used up, each two become one, so the size is bounded and no peak is lost.
+/// intervals are used up, neighbouring pairs are merged, so the size is bounded and no peak is
+/// lost.
 struct StressSeries {
   static constexpr size_t kMostIntervals = 160;
 

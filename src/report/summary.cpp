@@ -32,7 +32,7 @@ std::string leading_cause(const Report& report, Severity severity, Status status
                      first.reason.value_or(name_of(status)));
 }
 
-/// A cause that has been named comes before these.
+/// These findings follow from a cause, which should lead the summary instead.
 bool is_symptom(const Finding& finding) {
   return finding.id == FindingId::gpu_unusable || finding.id == FindingId::expectation_failed ||
          (finding.id == FindingId::health_unreadable && finding.action == Action::fix_software);
@@ -64,11 +64,11 @@ const Finding* Report::leading_finding() const {
 }
 
 Action Report::action() const {
-  Action gravest = Action::none;
+  Action most_serious = Action::none;
   for (const Finding& finding : findings) {
-    if (finding.severity != Severity::info) gravest = std::max(gravest, finding.action);
+    if (finding.severity != Severity::info) most_serious = std::max(most_serious, finding.action);
   }
-  return gravest;
+  return most_serious;
 }
 
 std::string Report::summary() const {

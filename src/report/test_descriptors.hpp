@@ -12,7 +12,7 @@ namespace gpuinfo {
 
 struct MetricColumn {
   std::string_view title;
-  std::string_view metrics;  ///< Names between spaces. The first that a result has is shown.
+  std::string_view metrics;  ///< Space-separated names. The first that a result has is shown.
   bool needs_room = false;   ///< It is left out on a narrow terminal.
 };
 
@@ -21,7 +21,7 @@ struct TestFamily {
   std::string_view name;  ///< The start of their keys, which a row's label leaves out.
   std::string_view title;
   std::array<MetricColumn, 7> columns{};
-  std::string_view metrics;     ///< Those that any of them may report, between spaces.
+  std::string_view metrics;     ///< What any of these tests may report, space-separated.
   bool has_thresholds = false;  ///< `check` runs them, so --min and --max take them.
 };
 
@@ -31,7 +31,7 @@ enum class PeakKind { none, fp32, fp64, int32, memory, link, link_both_ways };
 struct TestDescriptor {
   std::string_view test;
   const TestFamily* family = nullptr;
-  std::string_view metrics;  ///< Besides the family's, between spaces.
+  std::string_view metrics;  ///< In addition to the family's, space-separated.
   std::string_view score;    ///< The metric by which one result is better than another, if any.
   PeakKind peak = PeakKind::none;
   bool floating_point = false;  ///< Its operations are FLOP.
@@ -39,8 +39,7 @@ struct TestDescriptor {
   bool noisy = false;           ///< It depends on the host, far more than its spread shows.
   bool whole_device = false;    ///< It uses no API, and is shown with the device's first.
   bool hidden = false;          ///< It has no row, because the verdict says the same.
-  bool reaches_peak =
-      false;  ///< A sound device comes near its peak, so its speed is judged by that.
+  bool reaches_peak = false;    ///< A healthy device nears its peak.
 
   bool uses_link() const { return peak >= PeakKind::link; }
   Strings metric_names() const;

@@ -17,13 +17,13 @@ std::string link_label(LinkKind kind, std::optional<int> count = {});
 /// "one PCIe switch".
 std::string link_meaning(LinkKind kind);
 
-/// Two GPUs. One that no API lists has an address and no index.
+/// The connection between two GPUs. A GPU that no API lists has an address and no index.
 struct Link {
   std::optional<int> device, peer;
   std::optional<std::string> pci_address, peer_pci_address;
   LinkKind kind = LinkKind::unknown;
-  std::optional<int> count;                ///< Of NVLinks.
-  std::optional<double> bytes_per_second;  ///< One way, as the hardware states it.
+  std::optional<int> count;                ///< The number of NVLinks.
+  std::optional<double> bytes_per_second;  ///< The rated bandwidth in one direction.
   std::optional<bool> peer_access;         ///< Whether CUDA offers it both ways.
   GPUINFO_JSON(Link, device, peer, kind, count, bytes_per_second, peer_access, pci_address,
                peer_pci_address)
@@ -61,7 +61,7 @@ struct Placement {
   std::optional<int> numa_node;
   std::optional<std::string> cpus;
   Strings nearest_adapters;
-  std::optional<LinkKind> adapter_link;  ///< The way to each of those.
+  std::optional<LinkKind> adapter_link;  ///< The connection to each of those adapters.
   int partitions = 1;                    ///< MIG instances, or AMD's compute partitions.
   GPUINFO_JSON(Placement, numa_node, cpus, nearest_adapters, adapter_link, partitions)
 };

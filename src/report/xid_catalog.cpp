@@ -8,26 +8,26 @@
 namespace gpuinfo {
 namespace {
 
-constexpr const char* kBlameApplication =
+constexpr const char* kSuspectApplication =
     "Run the application under compute-sanitizer. Suspect the GPU only if gpuinfo stress fails "
     "too.";
 constexpr const char* kResetGpu =
-    "Reset the GPU or reboot. If it comes back, have the GPU replaced.";
+    "Reset the GPU or reboot. If the error comes back, have the GPU replaced.";
 constexpr const char* kUpdateDriver =
-    "Reset the GPU or reboot, and update the driver. If it comes back, send nvidia-bug-report.sh's "
-    "output to the vendor.";
+    "Reset the GPU or reboot, and update the driver. If the error comes back, send "
+    "nvidia-bug-report.sh's output to the vendor.";
 constexpr const char* kTellVendor =
-    "If it comes back, send nvidia-bug-report.sh's output to the vendor.";
+    "If the error comes back, send nvidia-bug-report.sh's output to the vendor.";
 constexpr const char* kRestartApplication =
-    "Restart the application. If it comes back with others, send nvidia-bug-report.sh's output to "
-    "the vendor.";
+    "Restart the application. If the error comes back with other applications, send "
+    "nvidia-bug-report.sh's output to the vendor.";
 constexpr const char* kSeeOtherXid = "Look for another Xid just before this one.";
 constexpr const char* kResetFabric =
-    "Stop the jobs, and reset all GPUs and NVSwitches together or reboot. If it comes back, have "
-    "the board looked at.";
+    "Stop the jobs, and reset all GPUs and NVSwitches together or reboot. If the error comes back, "
+    "have the board inspected.";
 
 constexpr XidMeaning application_fault(const char* meaning) {
-  return {Severity::info, Action::none, meaning, kBlameApplication, true};
+  return {Severity::info, Action::none, meaning, kSuspectApplication, true};
 }
 constexpr XidMeaning notice(const char* meaning, const char* advice = kTellVendor) {
   return {Severity::info, Action::none, meaning, advice};
@@ -44,7 +44,7 @@ constexpr XidMeaning needs_reset(const char* meaning, const char* advice = kRese
 }
 constexpr XidMeaning repair_waits(const char* meaning) {
   return {Severity::warning, Action::reset, meaning,
-          "Reset the GPU or reboot, which completes it."};
+          "Reset the GPU or reboot to complete the repair."};
 }
 
 struct XidRow {
@@ -56,21 +56,21 @@ const XidMeaning* find_xid(int number) {
   static const std::vector<XidRow> rows = {
       {{8},
        ends_application("the GPU stopped processing, often because a kernel outlasted the watchdog",
-                        kBlameApplication)},
+                        kSuspectApplication)},
       {{11, 25}, application_fault("an application sent the GPU an invalid command")},
       {{13}, application_fault("a kernel raised an exception, such as an out-of-range access")},
-      {{31}, application_fault("a kernel touched an address that is not mapped")},
+      {{31}, application_fault("a kernel accessed an address that is not mapped")},
       {{32, 80},
        suspicious("commands or data were corrupted on their way to the GPU, often on the PCIe bus",
                   kCheckPower)},
-      {{37, 38}, notice("the GPU's firmware had an error, and went on")},
+      {{37, 38}, notice("the GPU's firmware had an error, and continued")},
       {{39, 40, 41, 70, 71, 72, 75, 76, 77, 85, 126, 127, 128, 129, 130, 131, 132, 133, 134, 135},
        ends_application("a copy engine had an error")},
       {{43}, application_fault("an application's work was stopped after its own fault")},
-      {{44}, notice("the graphics engine faulted while it changed contexts")},
+      {{44}, notice("the graphics engine faulted during a context switch")},
       {{45, 174},
        notice("work was cleaned up after an earlier error or a killed application", kSeeOtherXid)},
-      {{46}, needs_reset("the GPU stopped answering", kUpdateDriver)},
+      {{46}, needs_reset("the GPU stopped responding", kUpdateDriver)},
       {{48}, needs_reset("memory had a double-bit error")},
       {{54},
        {Severity::error, Action::inspect, "a power cable is not connected to the card",
@@ -86,12 +86,12 @@ const XidMeaning* find_xid(int number) {
       {{74}, needs_reset("an NVLink had an error")},
       {{78},
        {Severity::error, Action::fix_software, "a virtual GPU could not start",
-        "Install host and guest drivers that suit each other."}},
+        "Install host and guest drivers that are compatible."}},
       {{79}, {Severity::error, Action::reboot, "the GPU fell off the bus", kCheckPower}},
       {{92},
        suspicious("memory has many single-bit errors",
                   "Test it with: gpuinfo stress --phase memory")},
-      {{93}, notice("the InfoROM was written more often than it is meant to be")},
+      {{93}, notice("the InfoROM was written more often than it is designed for")},
       {{94},
        ends_application("an uncorrected memory error was contained to one application",
                         "Restart that application, and reset the GPU when it is idle.")},
@@ -99,11 +99,11 @@ const XidMeaning* find_xid(int number) {
       {{106, 107}, notice("the management controller sent a test message", "Nothing is wrong.")},
       {{109}, needs_reset("a context switch timed out", kUpdateDriver)},
       {{110}, needs_reset("the GPU's security checks found a fault", kUpdateDriver)},
-      {{119}, needs_reset("the GPU's system processor (GSP) did not answer", kUpdateDriver)},
+      {{119}, needs_reset("the GPU's system processor (GSP) did not respond", kUpdateDriver)},
       {{120}, needs_reset("the GPU's system processor (GSP) had an error", kUpdateDriver)},
       {{121}, notice("the link to the Grace CPU corrected an error")},
       {{136}, needs_reset("an NVLink could not be trained", kResetFabric)},
-      {{137}, application_fault("a kernel made an access over NVLink that it has no right to")},
+      {{137}, application_fault("a kernel made an access over NVLink that is not permitted")},
       {{140}, needs_reset("memory had an error that the driver could not recover from")},
       {{141}, notice("CUDA's fast path had an error")},
       {{143}, needs_reset("the GPU could not be initialised")},
@@ -162,8 +162,8 @@ XidMeaning sxid_meaning(int number, bool fatal) {
   const bool of_whole_switch =
       number == 12020 || number == 22003 || number == 22011 || (number >= 23001 && number <= 23017);
   if (of_whole_switch)
-    return {Severity::error, Action::reboot, "an NVSwitch failed as a whole",
-            "Reboot. If it comes back, have the board looked at."};
+    return {Severity::error, Action::reboot, "an entire NVSwitch failed",
+            "Reboot. If the error comes back, have the board inspected."};
   if (fatal) return needs_reset("an NVSwitch had a fatal error", kResetFabric);
   if (number == kOverheating) return suspicious("an NVSwitch is too hot", kCheckCooling);
   if (number == kNoHeartbeat || number == kBrokenConnection)

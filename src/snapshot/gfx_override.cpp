@@ -20,4 +20,11 @@ std::string gfx_override_for(const std::string& target) {
                      parse_integer<int>(target.substr(size - 1), 16).value_or(0));
 }
 
+bool runs_with_gfx_override(const std::string& built, const std::string& gpu) {
+  // From RDNA (gfx1010) on, targets that differ only in the last digit can share code.
+  constexpr size_t kLength = std::string_view("gfx1030").size();
+  return built.size() == kLength && gpu.size() == kLength &&
+         built.starts_with(gpu.substr(0, kLength - 1));
+}
+
 }  // namespace gpuinfo

@@ -104,7 +104,7 @@ TEST_CASE("a mistyped threshold is refused before any work") {
            {"--max check.passive.temperature=80", "did you mean temperature_celsius?"},
            {"--min stress.memroy.bytes_per_second=1G", "did you mean stress.memory?"},
            {"--min bandwidth.host_to_device.pined.bytes_per_second=1G", "device.pinned?"},
-           {"--min stress.fp32.pinned.errors=0", "is no test's key"},
+           {"--min stress.fp32.pinned.errors=0", "is not the key of a test"},
            {"--min stress.fp32=1G", "lacks a metric; it has operations_per_second"},
            {"--min stress.fp32.bytes_per_second=1G", "has no metric 'bytes_per_second'"},
            {"--min compute.fp32.operations_per_second=1G", "no level of check runs"},
@@ -133,11 +133,11 @@ TEST_CASE("the help and the manual of check list every key and metric of a thres
   }
 }
 
-TEST_CASE("a card has the memory on its box, and no more") {
+TEST_CASE("a card has its advertised memory size, and no more") {
   struct Card {
     const char* name;
     double shown_gib;
-    uint64_t box, next;
+    uint64_t advertised, next;
   };
   for (const Card& card : {Card{"NVIDIA H100 80GB HBM3", 79.1, 80, 81},
                            {"NVIDIA H200", 139.8, 141, 180},
@@ -146,7 +146,7 @@ TEST_CASE("a card has the memory on its box, and no more") {
                            {"NVIDIA GeForce RTX 2080 Ti", 10.99, 11, 12},
                            {"NVIDIA GeForce RTX 3080", 9.99, 10, 11},
                            {"NVIDIA GeForce GTX 1650", 3.63, 4, 5},
-                           {"NVIDIA GH200 480GB", 94.5, 96, 144},
+                           {"NVIDIA GH200 480GB", 94.5, 96, 110},
                            {"NVIDIA H200 MIG 1g.18gb", 16, 18, 20},
                            {"NVIDIA A100-SXM4-80GB MIG 3g.40gb", 39.25, 40, 42}}) {
     const Report report{
@@ -158,9 +158,10 @@ TEST_CASE("a card has the memory on its box, and no more") {
                                 report);
     };
     INFO(card.name);
-    CHECK(unmet(card.box, true).empty());
+    CHECK(unmet(card.advertised, true).empty());
     CHECK(unmet(card.next, true).size() == 1);
-    CHECK(contains(unmet(card.box, false).at(0).evidence.at(0), "for the size on its box"));
+    CHECK(contains(unmet(card.advertised, false).at(0).evidence.at(0),
+                   "to mean the advertised size"));
   }
   const Machine machine;
   machine.add_nvidia("gpus=1", "memory=85045870592");
@@ -206,7 +207,7 @@ TEST_CASE("a baseline notices a lost API, and one without devices is refused") {
   CHECK(contains(
       finding(machine.report("check --level passive --baseline base.json", 1), "expectation-failed")
           .summary,
-      "nvml no longer reaches it"));
+      "nvml no longer lists the device"));
 }
 
 TEST_CASE("a baseline says when only part of it was compared") {

@@ -109,7 +109,7 @@ TEST_CASE("the report has its checks, summary and action") {
   const Json json = machine.gpuinfo("check --level passive --json").json();
   CHECK(json.at("action") == "reset");
   CHECK(json.at("summary") ==
-        "row-remap on device 0: A bad row of the GPU's memory waits to be replaced.");
+        "row-remap on device 0: A bad row of the GPU's memory is waiting to be remapped.");
   CHECK(json.at("findings").at(0).at("action") == "reset");
   const Json sound = {
       {"name", "ecc"}, {"device", 0}, {"state", "pass"}, {"detail", "no ECC errors"}};
@@ -142,7 +142,7 @@ TEST_CASE("with every GPU hidden, even a quiet doctor says that none was tested"
   add_gpu_node(machine, 1, 1, "cuInit=100");
   machine.environment["CUDA_VISIBLE_DEVICES"] = "-1";
   CHECK(contains(words_of(machine.gpuinfo("doctor -q")),
-                 "PASS: no GPU was tested, because CUDA_VISIBLE_DEVICES hides every one"));
+                 "PASS: no GPU was tested, because CUDA_VISIBLE_DEVICES hides every GPU"));
 }
 
 TEST_CASE("an Xid that is logged while the tests run fails the machine") {

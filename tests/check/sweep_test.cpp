@@ -29,7 +29,7 @@ TEST_CASE("a sweep times each GPU, runs every verifying phase, and says what it 
   CHECK(result(report, "stress.special").details.at("reference") == "bounds and vote");
   CHECK(contains(result(report, "stress.sram").details.at("skipped_classes").value("bulk copy", ""),
                  "NVIDIA"));
-  CHECK(contains(report.notes.back().text, "heat or time"));
+  CHECK(contains(report.notes.back().text, "with heat or over time"));
   CHECK(Json(machine.report("check --from-snapshot saved.json --ignore slow-device").checks) ==
         Json(report.checks));
 }

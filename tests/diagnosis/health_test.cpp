@@ -1,4 +1,4 @@
-// Links against their siblings, and the kernel log against the machine, in process.
+// Links against identical GPUs, and the kernel log against the machine, in process.
 #include "diagnosis/counters.hpp"
 #include "diagnosis/judged.hpp"
 #include "diagnosis/links.hpp"

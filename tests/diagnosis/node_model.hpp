@@ -65,7 +65,7 @@ struct NodeModel {
                minors_known, faults, visible_devices, shuffle)
 };
 
-/// A sound machine with 1 to 16 GPUs.
+/// A healthy machine with 1 to 16 GPUs.
 NodeModel healthy_node(std::mt19937& random);
 /// Breaks one to three GPUs that are allotted, in ways that leave a trace.
 void add_hardware_faults(NodeModel& node, std::mt19937& random);

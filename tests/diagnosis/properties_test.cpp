@@ -78,7 +78,7 @@ int gravity(const Report& report) {
   return static_cast<int>(std::ranges::find(kBestFirst, report.verdict()) - kBestFirst.begin());
 }
 
-/// Spoils one reading of a GPU that counts, or the log's. False if the machine has none.
+/// Makes one reading fail, of a judged GPU or of the log. False if the machine has none.
 bool spoil_a_reading(Snapshot& snapshot, std::mt19937& random) {
   const NoValue reason{random() % 2 == 0 ? Absence::failed : Absence::timed_out, "no answer"};
   if (random() % 8 == 0) {

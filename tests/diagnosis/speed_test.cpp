@@ -5,7 +5,7 @@ namespace {
 
 constexpr double kStatedHertz = 2e9, kPeakFlops = 60e12, kBusBytes = 3e12, kLinkBytes = 63.015e9;
 
-/// Sound GPUs on PCIe 5.0 x16, and what a sweep measures of them.
+/// Healthy GPUs on PCIe 5.0 x16, and what a sweep measures of them.
 class SweptNode {
  public:
   explicit SweptNode(int gpus = 1)
@@ -67,7 +67,7 @@ class SweptNode {
 
 }  // namespace
 
-TEST_CASE("sound machines, as they have been measured, are of normal speed") {
+TEST_CASE("healthy machines, as they have been measured, are of normal speed") {
   const auto [up, down, bus] = GENERATE(
       table<double, double, double>({{0.87, 0.87, 0.97}, {0.65, 0.51, 0.89}, {0.61, 0.59, 0.7}}));
   SweptNode node;
@@ -141,7 +141,7 @@ TEST_CASE("a low clock is slow only if something other than the default power li
     for (Result& one : node.seen.tests.results) one.details = Json::object();
     CHECK(node.report().verdict() == Verdict::pass);
     CHECK(contains(node.report().summary(), "the speed of arithmetic and memory was not judged"));
-    CHECK(node.report().notes.at(0).text.ends_with("its clock is low, and nothing shows why."));
+    CHECK(node.report().notes.at(0).text.ends_with("its clock is low for an unknown reason."));
     node.seen.tests.results.push_back(node.seen.tests.results.front());
     CHECK(node.slow().summary.ends_with("because of locked clocks"));
   }
@@ -293,7 +293,7 @@ TEST_CASE("a phase is judged by its steps, which a held-up host does not slow") 
   CHECK(node.report().verdict() == Verdict::pass);
   phase.metrics["step_operations_per_second"] = 0.6 * kPeakFlops;
   CHECK(contains(node.slow().evidence.at(0),
-                 "stress.fp32: 36.0 TFLOP/s is 60% of its units at 2000 MHz"));
+                 "stress.fp32: 36.0 TFLOP/s is 60% of its peak at 2000 MHz"));
   node.seen.level = Level::quick;
   CHECK(judge_observation(node.seen, {.level = Level::quick}).verdict() == Verdict::pass);
   // A short phase that one pause has made long has too few steps for such a rate.

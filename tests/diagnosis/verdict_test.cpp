@@ -132,11 +132,11 @@ TEST_CASE("a doctor that could only try the CPU says that no GPU was tested, and
   const Report report =
       judged({.gpus = {{}}, .pocl = true, .visible_devices = "-1"}, doctor_policy({}));
   CHECK(report.summary().starts_with(
-      "no GPU was tested, because CUDA_VISIBLE_DEVICES hides every one"));
+      "no GPU was tested, because CUDA_VISIBLE_DEVICES hides every GPU"));
   CHECK(result(report, "doctor.initialisation").status != Status::pass);
 }
 
-TEST_CASE("a machine with CUDA alone needs no OpenCL, and the gravest action leads") {
+TEST_CASE("a machine with CUDA alone needs no OpenCL, and the most serious action leads") {
   NodeModel node{.gpus = {{}}, .nvidia_opencl = false};
   const Report report = judged(node, GENERATE(Policy{}, doctor_policy({})));
   CHECK(report.verdict() == Verdict::pass);
@@ -293,7 +293,7 @@ TEST_CASE("a GPU that the log says has failed is not taken for somebody else's")
   };
   CHECK(verdict_after(119, 5) == Verdict::fail);
   CHECK(verdict_after(13, 5) == Verdict::pass);
-  // With no file for it, a GPU that failed yesterday may be another container's, and long cured.
+  // With no file for it, a GPU that failed yesterday may be another container's, and long fixed.
   CHECK((verdict_after(119, 7e4) == Verdict::fail) == (node.setting == Setting::container));
 }
 
@@ -326,7 +326,7 @@ TEST_CASE("a job that holds one GPU of two is no warning for the quick check") {
   CHECK(check_named(report, "tests", 1).state != CheckState::pass);
 }
 
-TEST_CASE("the Xids that are old, or about others' GPUs, are out of reach of --fail-on") {
+TEST_CASE("the Xids that are old, or about others' GPUs, are not affected by --fail-on") {
   const NodeModel node{
       .gpus = {{.number = 2}, {.number = 4, .allotted = false, .fault = HardwareFault::xid}},
       .setting = Setting::container};

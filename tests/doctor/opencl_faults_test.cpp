@@ -14,7 +14,7 @@ TEST_CASE("a healthy PoCL machine gets no warning") {
   CHECK(finding(report, "platform-no-devices").severity == Severity::info);
 }
 
-TEST_CASE("a malformed ICD file is named, and the fix cures it") {
+TEST_CASE("a malformed ICD file is named, and the fix works") {
   Machine machine;
   machine.add_pocl();
   machine.write(
@@ -25,7 +25,7 @@ TEST_CASE("a malformed ICD file is named, and the fix cures it") {
   check_cure(machine, "icd-malformed");
 }
 
-TEST_CASE("each broken driver beside PoCL gives one finding, and the fix cures it") {
+TEST_CASE("each broken driver beside PoCL gives one finding, and the fix works") {
   Machine machine;
   machine.add_pocl();
   std::string id;
@@ -83,7 +83,7 @@ TEST_CASE("drivers that only fail together are a conflict") {
   CHECK(result(report, "doctor.kernel").status == Status::pass);
 }
 
-TEST_CASE("a driver that the loader is not told about is named, and the fix cures it") {
+TEST_CASE("a driver that the loader is not told about is named, and the fix works") {
   Machine machine;
   SECTION("only OCL_ICD_FILENAMES names it") {
     machine.environment["OCL_ICD_FILENAMES"] = "libpocl.so.2";

@@ -21,14 +21,15 @@ Causes mig_no_instances(const Snapshot& snapshot) {
     if (known.visibility != Visibility::partitioned || std::ranges::any_of(devices, is_part))
       continue;
     const std::string target = " -i " + known.device.pci_address.value_or("0");
-    causes.push_back({{FindingId::mig_no_instances,
-                       Severity::error,
-                       known.device.index,
-                       "MIG is on, but the GPU has no instances to compute on",
-                       {"NVML reports MIG mode and no instance"},
-                       "Make an instance, or use the second line to switch MIG off:" +
-                           as_root(snapshot.system, "nvidia-smi mig -cgi 0 -C" + target) +
-                           as_root(snapshot.system, "nvidia-smi -mig 0" + target)}});
+    causes.push_back(
+        {{FindingId::mig_no_instances,
+          Severity::error,
+          known.device.index,
+          "MIG is enabled, but the GPU has no instances to compute on",
+          {"NVML reports that MIG mode is on and no instance exists"},
+          "Create an instance with the first command, or disable MIG with the second:" +
+              as_root(snapshot.system, "nvidia-smi mig -cgi 0 -C" + target) +
+              as_root(snapshot.system, "nvidia-smi -mig 0" + target)}});
     if (snapshot.cuda().devices.empty()) causes.back().covers = {kCuda};
   }
   return causes;
@@ -46,7 +47,7 @@ Causes visible_devices(const Snapshot& snapshot) {
       {FindingId::visible_devices,
        Severity::info,
        std::nullopt,
-       "CUDA_VISIBLE_DEVICES leaves " + count_of(shown, "GPU") + " to CUDA and OpenCL",
+       "CUDA_VISIBLE_DEVICES leaves " + count_of(shown, "GPU") + " visible to CUDA and OpenCL",
        {"CUDA_VISIBLE_DEVICES=" + shell_quote(*snapshot.system.variable("CUDA_VISIBLE_DEVICES"))}},
       kCuda};
   if (shown == 0 && visible->entries.empty()) cause.covers = {kCuda};
@@ -61,7 +62,7 @@ Causes visible_devices(const Snapshot& snapshot) {
   cause.finding.evidence.push_back(*visible->mistake);
   if (probe.failure) cause.finding.evidence.push_back(probe.failure->describe());
   cause.finding.fix =
-      "List each GPU once, as in 0,1, or show them all:\nunset CUDA_VISIBLE_DEVICES";
+      "List each GPU once, as in 0,1, or make all GPUs visible:\nunset CUDA_VISIBLE_DEVICES";
   return {cause};
 }
 
@@ -80,7 +81,7 @@ Causes compute_mode(const Snapshot& snapshot) {
           prohibited ? "The GPU's compute mode prohibits all work"
                      : "Another process holds the GPU exclusively",
           {"new contexts fail with " + describe_error(Api::cuda, cuda::kDeviceUnavailable)},
-          (prohibited ? "Allow work on it:"
+          (prohibited ? "Restore the default compute mode:"
                       : "Wait for that process, or let processes share the GPU:") +
               as_root(snapshot.system,
                       "nvidia-smi -c DEFAULT -i " + known.device.pci_address.value_or("0"))},
@@ -106,7 +107,7 @@ Causes jit_disabled(const Snapshot& snapshot, const TestResults& tests) {
             std::nullopt,
             *variable + " keeps NVIDIA's driver from compiling kernels",
             {"programs need machine code for this GPU, and no OpenCL program can run on it"},
-            "Allow it again:\nunset " + *variable},
+            "Allow the driver to compile again:\nunset " + *variable},
            std::nullopt,
            stopped}};
 }

@@ -38,7 +38,7 @@ Explanation malformed(const Snapshot& snapshot, const IcdFacts& icd) {
   if (!entry.origin.ends_with(".icd")) return std::nullopt;
   if (!entry.contents)
     return icd_finding(FindingId::icd_malformed, icd, base_name(entry.origin) + " cannot be read",
-                       {entry.origin + " is forbidden, a folder or a link to nothing"},
+                       {entry.origin + " lacks read permission, is a folder, or is a broken link"},
                        or_disable(snapshot, icd, "Make it readable"));
   const std::string& intended = icd.intended_library;
   if (!intended.empty() && intended == entry.library) return std::nullopt;
@@ -50,7 +50,7 @@ Explanation malformed(const Snapshot& snapshot, const IcdFacts& icd) {
                : " has stray bytes, which the loader takes as part of the library's name"),
       {entry.origin + " holds " + escaped_bytes(*entry.contents)},
       intended.empty() ? or_disable(snapshot, icd, "Reinstall its driver")
-                       : "Write it afresh:" +
+                       : "Rewrite the file:" +
                              write_icd_file(snapshot.system, entry.origin, intended, icd.writable));
 }
 
@@ -59,14 +59,14 @@ Explanation library_missing(const Snapshot& snapshot, const IcdFacts& icd) {
       !icd.probe.load_error->starts_with(icd.entry.library + ": cannot open"))
     return std::nullopt;
   const bool repointable = icd.elsewhere && icd.entry.contents;
-  return icd_finding(
-      FindingId::icd_library_missing, icd,
-      "The OpenCL driver " + base_name(icd.entry.library) +
-          (icd.elsewhere ? " is not where the loader looks" : " is gone"),
-      {*icd.probe.load_error},
-      repointable ? "Name the copy that exists:" + write_icd_file(snapshot.system, icd.entry.origin,
-                                                                  *icd.elsewhere, icd.writable)
-                  : or_disable(snapshot, icd, "Reinstall that driver"));
+  return icd_finding(FindingId::icd_library_missing, icd,
+                     "The OpenCL driver " + base_name(icd.entry.library) +
+                         (icd.elsewhere ? " is not where the loader looks" : " is missing"),
+                     {*icd.probe.load_error},
+                     repointable ? "Point the file at the copy that exists:" +
+                                       write_icd_file(snapshot.system, icd.entry.origin,
+                                                      *icd.elsewhere, icd.writable)
+                                 : or_disable(snapshot, icd, "Reinstall that driver"));
 }
 
 Explanation wrong_architecture(const Snapshot& snapshot, const IcdFacts& icd) {
@@ -92,20 +92,21 @@ Explanation dependency_missing(const Snapshot& snapshot, const IcdFacts& icd) {
   if (end == std::string::npos) return std::nullopt;
   const std::string gone = error.substr(0, end);
   return icd_finding(FindingId::icd_dependency_missing, icd,
-                     fmt::format("The OpenCL driver {} needs {}, which is gone",
+                     fmt::format("The OpenCL driver {} needs {}, which is missing",
                                  base_name(icd.entry.library), gone),
                      {error}, or_disable(snapshot, icd, "Install the package that has " + gone));
 }
 
 Explanation dependency_mismatch(const Snapshot& snapshot, const IcdFacts& icd) {
-  // A function is looked up at its first call, so its absence shows as a death.
+  // Symbols are bound lazily, so a missing function kills the probe instead of failing to load.
   const Strings printed = split(icd.probe.outcome.output, "\n");
   const std::string error = icd.probe.load_error.value_or(printed.empty() ? "" : printed.back());
   if (!contains(error, "undefined symbol") && !contains(error, ": version `")) return std::nullopt;
   Strings suspects = icd.overridden_dependencies;
   if (contains(error, ": version `")) suspects = {error.substr(0, error.find(": version `"))};
   Strings evidence = {valid_utf8(error)};
-  for (const std::string& path : suspects) evidence.push_back("the copy that won is " + path);
+  for (const std::string& path : suspects)
+    evidence.push_back("the copy that was loaded is " + path);
   const bool by_variable =
       !suspects.empty() && contains(snapshot.system.variable("LD_LIBRARY_PATH").value_or(""),
                                     parent_folder(suspects.front()));
@@ -113,7 +114,8 @@ Explanation dependency_mismatch(const Snapshot& snapshot, const IcdFacts& icd) {
       FindingId::icd_dependency_mismatch, icd,
       "A library that the OpenCL driver " + base_name(icd.entry.library) + " needs is too old",
       evidence,
-      by_variable ? "Take the old copy off the path (with conda, or update its libstdcxx):" +
+      by_variable ? "Remove the old copy's folder from the library path. With conda, you can "
+                    "update its libstdcxx instead:" +
                         drop_from_library_path(snapshot.system, suspects.front())
                   : or_disable(snapshot, icd, "Update that library"));
 }
@@ -127,7 +129,7 @@ Explanation invalid(const Snapshot& snapshot, const IcdFacts& icd) {
           (icd.is_loader ? " is itself a loader, not a driver" : " is not an OpenCL driver"),
       {icd.is_loader ? "it reads OCL_ICD_VENDORS, as only loaders do"
                      : icd.probe.load_error.value_or("it has no clIcdGetPlatformIDsKHR")},
-      or_disable(snapshot, icd, "Name the vendor's own library"));
+      or_disable(snapshot, icd, "Register the vendor's own library instead"));
 }
 
 Explanation explain_icd(const Snapshot& snapshot, const IcdFacts& icd) {
@@ -173,7 +175,7 @@ Causes icd_duplicate(const Snapshot& snapshot) {
                            (shown_twice ? ", so applications see each of its devices twice" : ""),
                        {fmt::format("{} and {} both name {}", first->entry.origin,
                                     icd->entry.origin, icd->file)},
-                       "Keep one:" + disable_icd(snapshot.system, *icd)},
+                       "Keep only one of the two:" + disable_icd(snapshot.system, *icd)},
                       icd_part(*icd)});
   }
   return causes;

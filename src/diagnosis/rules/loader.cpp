@@ -33,7 +33,7 @@ std::string register_library(const Snapshot& snapshot, const std::string& librar
 std::string platform_names(const DriverProbe& probe) {
   Strings names;
   for (const ApiPlatform& platform : probe.platforms)
-    names.push_back(platform.name.value_or("one without a name"));
+    names.push_back(platform.name.value_or("an unnamed platform"));
   return names.empty() ? "no platform" : join(names, ", ");
 }
 
@@ -47,10 +47,10 @@ Causes ignored_filenames(const Snapshot& snapshot) {
   for (const IcdFacts& icd : snapshot.setup.unregistered) {
     if (icd.entry.origin.empty() || icd.probe.devices.empty()) continue;
     cause.finding.raise_to(Severity::error);
-    cause.finding.evidence.push_back(fmt::format("{} has {} that applications do not get",
+    cause.finding.evidence.push_back(fmt::format("{} has {} that applications cannot see",
                                                  icd.entry.library,
                                                  count_of(icd.probe.devices.size(), "device")));
-    cause.finding.fix = cause.finding.fix.value_or("Register it in a file:") +
+    cause.finding.fix = cause.finding.fix.value_or("Register the driver in an .icd file:") +
                         register_library(snapshot, icd.entry.library);
     cause.covers.insert(cause.covers.end(), {icd_part(icd), kRegistration});
   }
@@ -80,7 +80,7 @@ Causes loader_shadowed(const Snapshot& snapshot) {
   Cause cause{{FindingId::opencl_loader_shadowed,
                Severity::info,
                std::nullopt,
-               "Another OpenCL loader wins over the system's",
+               "Another OpenCL loader takes precedence over the system's",
                {winner.library() + " is used, and shows " + platform_names(winner),
                 system.library() + " shows " + platform_names(system)}},
               kOpenclLoader};
@@ -97,12 +97,13 @@ Causes loader_shadowed(const Snapshot& snapshot) {
     return {};
   if (!crashes && std::ranges::none_of(system.devices, lost)) return {cause};
   cause.finding.raise_to(crashes ? Severity::error : Severity::warning);
-  cause.finding.summary += crashes ? ", and crashes" : ", and loses a device";
+  cause.finding.summary += crashes ? ", and crashes" : ", and misses a device";
   if (crashes) cause.finding.evidence.front() = driver_death(winner.outcome, path).summary;
   cause.finding.fix =
       snapshot.setup.loaders.front().from_library_path
-          ? "Take its folder off the path:" + drop_from_library_path(snapshot.system, path)
-          : "Put the system's first:\nexport LD_PRELOAD=" + shell_quote(system.library());
+          ? "Remove its folder from the library path:" +
+                drop_from_library_path(snapshot.system, path)
+          : "Load the system's loader first:\nexport LD_PRELOAD=" + shell_quote(system.library());
   if (snapshot.system.variable("CONDA_PREFIX"))
     cause.finding.fix =
         "Let conda's loader see the system's drivers:\nconda install -c conda-forge ocl-icd-system";
@@ -124,8 +125,8 @@ Causes environment_ignored(const Snapshot& snapshot) {
               std::nullopt,
               "The OpenCL loader cannot use OCL_ICD_VENDORS",
               {"OCL_ICD_VENDORS=" + shell_quote(vendors),
-               "this loader takes " + takes + " that exists, and no list"},
-              "Go back to the usual folder:\nunset OCL_ICD_VENDORS"},
+               "this loader accepts " + takes + " that exists, and does not accept a list"},
+              "Go back to the default folder:\nunset OCL_ICD_VENDORS"},
              kOpenclLoader,
              {kOpenclLoader}}};
   }
@@ -139,7 +140,7 @@ Causes environment_ignored(const Snapshot& snapshot) {
             std::nullopt,
             "This OpenCL loader ignores OPENCL_VENDOR_PATH",
             {snapshot.loader().library() + " reads " + snapshot.setup.folder},
-            "Use the variable that every loader knows:\nexport "
+            "Use the variable that every loader supports:\nexport "
             "OCL_ICD_VENDORS=\"$OPENCL_VENDOR_PATH\"; unset OPENCL_VENDOR_PATH"},
            kOpenclLoader,
            {kRegistration}}};
@@ -155,21 +156,20 @@ Causes icd_not_registered(const Snapshot& snapshot) {
     if (!icd.entry.origin.empty() || icd.probe.devices.empty() || snapshot.system.wsl ||
         std::ranges::any_of(snapshot.setup.icds, meant))
       continue;
-    causes.push_back(
-        {{FindingId::icd_not_registered,
-          without_opencl(snapshot),
-          std::nullopt,
-          "An OpenCL driver is installed, but nothing tells the loader about it",
-          {fmt::format("{} has {}", icd.probe.library(),
-                       count_of(icd.probe.devices.size(), "device")),
-           "no file in " + snapshot.setup.folder + " names it"},
-          (snapshot.system.container
-               ? "Container runtimes mount the library but not its file. Add to the image:"
-               : "Register it:") +
-              register_library(snapshot, icd.entry.library)},
-         kOpenclLoader,
-         {kRegistration},
-         true});
+    causes.push_back({{FindingId::icd_not_registered,
+                       without_opencl(snapshot),
+                       std::nullopt,
+                       "An OpenCL driver is installed, but is not registered with the loader",
+                       {fmt::format("{} has {}", icd.probe.library(),
+                                    count_of(icd.probe.devices.size(), "device")),
+                        "no file in " + snapshot.setup.folder + " names it"},
+                       (snapshot.system.container ? "Container runtimes mount the library but not "
+                                                    "its .icd file. Add the file to the image:"
+                                                  : "Register it:") +
+                           register_library(snapshot, icd.entry.library)},
+                      kOpenclLoader,
+                      {kRegistration},
+                      true});
   }
   return causes;
 }
@@ -187,12 +187,14 @@ Causes no_drivers(const Snapshot& snapshot) {
                               ? "No GPU here has an OpenCL driver. PoCL runs OpenCL on the CPU:" +
                                     install(system, Package::pocl)
                               : "Install the driver for your GPU:" + commands;
-  return {{{FindingId::opencl_no_drivers,
-            without_opencl(snapshot),
-            std::nullopt,
-            "No OpenCL driver is installed",
-            {snapshot.setup.folder +
-             (snapshot.setup.folder_exists ? " has no .icd file" : " does not exist")},
+  const OpenclSetup& setup = snapshot.setup;
+  Strings evidence = {setup.folder +
+                      (setup.folder_exists ? " has no .icd file" : " does not exist")};
+  if (system.variable("OCL_ICD_VENDORS") == setup.folder)
+    evidence.emplace_back("the loader reads only that folder, because OCL_ICD_VENDORS names it");
+  return {{{FindingId::opencl_no_drivers, without_opencl(snapshot), std::nullopt,
+            "No OpenCL driver is registered with the loader", evidence,
+
             fix},
            kRegistration,
            {},

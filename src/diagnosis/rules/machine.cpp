@@ -15,9 +15,9 @@ namespace {
 
 std::string driver_fix(const Snapshot& snapshot, const PciGpu& gpu) {
   const System& system = snapshot.system;
-  if (system.container) return "Kernel drivers belong to the host: run gpuinfo doctor there.";
+  if (system.container) return "Kernel drivers belong to the host, so run gpuinfo doctor there.";
   if (gpu.driver == "vfio-pci")
-    return "It is set aside for a virtual machine. To take it back:" +
+    return "The GPU is reserved for a virtual machine. To return it to the host:" +
            as_root(system, "driverctl unset-override " + gpu.address);
   if (gpu.vendor != Vendor::nvidia)
     return "Load the driver, and see why it did not bind:" +
@@ -35,24 +35,25 @@ std::string driver_fix(const Snapshot& snapshot, const PciGpu& gpu) {
     return "The module is loaded but refused this GPU. See why:" +
            as_root(system, "dmesg | grep NVRM");
   if (system.secure_boot)
-    return "Secure Boot refuses unsigned modules. Enrol the key that signs NVIDIA's, and reboot:" +
+    return "Secure Boot refuses unsigned modules. Enrol the key that signs NVIDIA's module, and "
+           "reboot:" +
            as_root(system, "mokutil --import /var/lib/dkms/mok.pub");
-  return "After a kernel update the module must be rebuilt. If it was never installed, use the "
-         "last line:" +
+  return "After a kernel update the module must be rebuilt. If the driver was never installed, use "
+         "the last command:" +
          as_root(system, "dkms autoinstall") + as_root(system, "modprobe nvidia") +
          install(system, Package::nvidia_driver);
 }
 
 std::string permission_fix(const System& system, const DeviceNode& node) {
   if (node.error == EPERM) {
-    return "A cgroup withholds it. Ask the scheduler for a GPU (srun --gpus 1), or start the "
-           "container with the device (docker run --gpus all, or --device " +
+    return "A cgroup denies access to the device. Ask the scheduler for a GPU (srun --gpus 1), or "
+           "start the container with the device (docker run --gpus all, or --device " +
            node.path + ").";
   }
   if (!node.group_may_use || node.group == "root")
-    return "Open it to users:" + as_root(system, "chmod a+rw " + node.path);
+    return "Give all users access to the file:" + as_root(system, "chmod a+rw " + node.path);
   if (system.container) return "Start the container with --group-add " + node.group + ".";
-  return "Join the group, then log in again:" +
+  return "Join the file's group, then log in again:" +
          as_root(system, "usermod -aG " + shell_quote(node.group) + " \"$USER\"");
 }
 
@@ -62,11 +63,11 @@ bool short_of_memory(const DriverProbe& probe, uint64_t limit) {
       contains(said, "bad_alloc") || contains(said, "out of memory"))
     return true;
   // Under a limit this low, a driver dies or finds nothing without saying why.
-  const bool empty_handed = probe.outcome.kind == WorkerOutcome::Kind::crashed ||
-                            probe.outcome.obstructed() ||
-                            (probe.path && probe.platforms.empty() && probe.api == Api::opencl);
+  const bool found_nothing = probe.outcome.kind == WorkerOutcome::Kind::crashed ||
+                             probe.outcome.obstructed() ||
+                             (probe.path && probe.platforms.empty() && probe.api == Api::opencl);
   return (probe.api == Api::cuda && probe.failed_with(cuda::kOutOfMemory)) ||
-         (empty_handed && limit < kGiB);
+         (found_nothing && limit < kGiB);
 }
 
 }  // namespace
@@ -74,7 +75,7 @@ bool short_of_memory(const DriverProbe& probe, uint64_t limit) {
 Causes gpu_without_driver(const Snapshot& snapshot) {
   Causes causes;
   for (const PhysicalDevice& known : snapshot.unlisted) {
-    // A container that has no GPU at all is told of those that its host cannot drive.
+    // In a container without any GPU, also report the host's GPUs that lack a driver.
     const bool matters = known.visibility == Visibility::missing ||
                          (known.hidden_by == HiddenBy::isolation && !snapshot.has_usable_gpu());
     if (!known.bus || known.bus->has_compute_module() || !matters) continue;
@@ -83,7 +84,7 @@ Causes gpu_without_driver(const Snapshot& snapshot) {
                     Severity::error,
                     std::nullopt,
                     fmt::format("An {} GPU {}", name_of(gpu.vendor),
-                                gpu.driver ? "is held by " + *gpu.driver : "has no kernel driver"),
+                                gpu.driver ? "is bound to " + *gpu.driver : "has no kernel driver"),
                     {},
                     driver_fix(snapshot, gpu)};
     if (!gpu.driver) add_refusal(finding, snapshot.events(), gpu);
@@ -151,18 +152,19 @@ Causes address_space_limit(const Snapshot& snapshot) {
                                                          : snapshot.memory.data_bytes;
   if (!limit && snapshot.memory.overcommit_mode != 2) return {};
   const std::string option = snapshot.memory.address_space_bytes ? "ulimit -v" : "ulimit -d";
-  Cause cause{{FindingId::address_space_limit,
-               Severity::error,
-               std::nullopt,
-               "A limit on address space stops a driver, though the memory itself is free",
-               {limit ? fmt::format("{} is {} ({})", option, *limit / kKiB,
-                                    format_bytes(static_cast<double>(*limit)))
-                      : "vm.overcommit_memory is 2"},
-               limit ? "Drivers reserve far more than they use: NVIDIA's over 12 GiB. Raise the "
-                       "limit, in the job's settings if a scheduler set it:\n" +
-                           option + " unlimited"
-                     : "Let the kernel overcommit:" +
-                           as_root(snapshot.system, "sysctl vm.overcommit_memory=0")}};
+  Cause cause{
+      {FindingId::address_space_limit,
+       Severity::error,
+       std::nullopt,
+       "A limit on address space keeps a driver from starting, although memory is free",
+       {limit ? fmt::format("{} is {} ({})", option, *limit / kKiB,
+                            format_bytes(static_cast<double>(*limit)))
+              : "vm.overcommit_memory is 2"},
+       limit ? "Drivers reserve far more address space than they use, and NVIDIA's reserves over "
+               "12 GiB. Raise the limit. If a scheduler set it, raise it in the job's settings:\n" +
+                   option + " unlimited"
+             : "Let the kernel overcommit:" +
+                   as_root(snapshot.system, "sysctl vm.overcommit_memory=0")}};
   const auto consider = [&](const DriverProbe& probe, const Part& part) {
     if (!short_of_memory(probe, limit.value_or(UINT64_MAX))) return;
     cause.finding.evidence.push_back(

@@ -35,7 +35,7 @@ Causes cuda_stub_library(const Snapshot& snapshot) {
       FindingId::cuda_stub_library, "The toolkit's stub is loaded in place of the CUDA driver",
       evidence,
       by_variable
-          ? "Stubs are for linking only. Take their folder off the path:" +
+          ? "Stubs are for linking only. Remove their folder from the library path:" +
                 drop_from_library_path(snapshot.system, path)
           : "Stubs are for linking only. Remove their folder from /etc/ld.so.conf.d, then:" +
                 as_root(snapshot.system, "ldconfig"));
@@ -64,18 +64,19 @@ Causes driver_version_mismatch(const Snapshot& snapshot) {
                     as_root(snapshot.system, "reboot");
   if (snapshot.system.container)
     fix =
-        "Remove NVIDIA's driver libraries from the image; the container runtime mounts the host's.";
+        "Remove NVIDIA's driver libraries from the image. The container runtime mounts the host's "
+        "libraries.";
   if (odd && contains(odd->real_path, "/compat"))
     fix =
-        "This compat library does not suit the host. Remove its folder from /etc/ld.so.conf.d, "
-        "then:" +
+        "This forward-compatibility (compat) library does not work with the host's driver or GPU. "
+        "Remove its folder from /etc/ld.so.conf.d, then:" +
         as_root(snapshot.system, "ldconfig");
   if (odd && odd->from_library_path)
-    fix =
-        "Take the other version off the path:" + drop_from_library_path(snapshot.system, odd->path);
+    fix = "Remove the other version from the library path:" +
+          drop_from_library_path(snapshot.system, odd->path);
   Causes causes =
       nvidia_cause(FindingId::driver_version_mismatch,
-                   "NVIDIA's libraries and kernel module are of different versions", evidence, fix);
+                   "NVIDIA's libraries and kernel module have different versions", evidence, fix);
   causes.front().covers.push_back(kNvml);
   const bool stray_copy = odd && (odd->from_library_path || contains(odd->real_path, "/compat"));
   if (!snapshot.system.container && !stray_copy) causes.front().finding.action = Action::reboot;
@@ -89,8 +90,8 @@ Causes cuda_library_missing(const Snapshot& snapshot) {
     return nvidia_cause(
         FindingId::cuda_library_missing, "WSL's own CUDA library is hidden",
         {snapshot.cuda().load_error.value_or(snapshot.cuda().library() + " is loaded instead")},
-        "Install no Linux driver in WSL. Put Windows' library first:\nexport "
-        "LD_LIBRARY_PATH=/usr/lib/wsl/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}");
+        "Do not install a Linux driver in WSL. Put the library that Windows provides first on the "
+        "path:\nexport LD_LIBRARY_PATH=/usr/lib/wsl/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}");
   }
   const bool bound = system.bound_nvidia_gpus() > 0;
   if (!snapshot.cuda().load_error || (!nvml_works(snapshot) && !bound)) return {};
@@ -102,7 +103,8 @@ Causes cuda_library_missing(const Snapshot& snapshot) {
     return nvidia_cause(FindingId::cuda_library_missing,
                         "The host has an NVIDIA GPU that this container was not given",
                         {*snapshot.cuda().load_error},
-                        "If it should have one, start it with --gpus all.", Severity::info);
+                        "If the container should have a GPU, start it with --gpus all.",
+                        Severity::info);
   }
   return nvidia_cause(
       FindingId::cuda_library_missing, "The GPU has a driver, but the CUDA library is missing",
@@ -114,19 +116,21 @@ Causes cuda_library_missing(const Snapshot& snapshot) {
 
 Causes fabric_manager(const Snapshot& snapshot) {
   if (!snapshot.cuda().failed_with(cuda::kSystemNotReady)) return {};
-  // From the B200 on, the switches hang behind a network adapter and not on the PCI bus.
+  // From the B200 on, the switches are behind a network adapter and do not show on the PCI bus.
   const bool on_fabric = std::ranges::any_of(snapshot.nvml().devices, [](const ApiDevice& seen) {
     return seen.sensors.fabric.value.has_value();
   });
   const bool on_bus = snapshot.system.has_nvswitch;
   if (!on_bus && !on_fabric && snapshot.nvml().devices.size() < 4) return {};
-  return nvidia_cause(FindingId::fabric_manager, "The GPUs wait for the fabric manager",
-                      {snapshot.cuda().failure->describe(),
-                       on_bus      ? "there is an NVSwitch on the PCI bus"
-                       : on_fabric ? "NVML shows that the GPUs are on a fabric"
-                                   : "that is its usual cause on a board with several GPUs"},
-                      "Start it on the host, in exactly the driver's version:" +
-                          as_root(snapshot.system, "systemctl enable --now nvidia-fabricmanager"));
+  return nvidia_cause(
+      FindingId::fabric_manager, "The GPUs are waiting for the fabric manager",
+      {snapshot.cuda().failure->describe(),
+       on_bus ? "there is an NVSwitch on the PCI bus"
+       : on_fabric
+           ? "NVML shows that the GPUs are on a fabric"
+           : "on a board with several GPUs, the fabric manager is the usual cause of this error"},
+      "Start the fabric manager on the host. Its version must be exactly the driver's:" +
+          as_root(snapshot.system, "systemctl enable --now nvidia-fabricmanager"));
 }
 
 Causes uvm_unavailable(const Snapshot& snapshot) {
@@ -135,16 +139,17 @@ Causes uvm_unavailable(const Snapshot& snapshot) {
     return {};
   const System& system = snapshot.system;
   const auto node = std::ranges::find(snapshot.nodes, "/dev/nvidia-uvm", &DeviceNode::path);
-  std::string state = "nvidia_uvm is loaded but does not work, as after a suspend";
+  std::string state = "nvidia_uvm is loaded but does not work, which often happens after a suspend";
   std::string fix =
-      "Reload it. If that fails too, switch HMM off with the module option uvm_disable_hmm=1:" +
+      "Reload the module. If CUDA still fails, disable HMM with the module option "
+      "uvm_disable_hmm=1:" +
       as_root(system, "rmmod nvidia_uvm") + as_root(system, "modprobe nvidia_uvm");
   if (!system.uvm_loaded || (node != snapshot.nodes.end() && node->error == ENOENT)) {
     state =
         system.uvm_loaded ? "/dev/nvidia-uvm is missing" : "the nvidia_uvm module is not loaded";
-    fix = (system.container
-               ? "On the host, and before the container starts, load it and make its device file:"
-               : "Load it and make its device file:") +
+    fix = (system.container ? "Load the module and create its device file on the host, before the "
+                              "container starts:"
+                            : "Load the module and create its device file:") +
           as_root(system, "nvidia-modprobe -u -c 0");
   }
   return nvidia_cause(FindingId::uvm_unavailable, "CUDA cannot use NVIDIA's unified memory module",

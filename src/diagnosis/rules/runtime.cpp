@@ -9,7 +9,7 @@
 namespace gpuinfo::rules {
 namespace {
 
-/// NVIDIA's OpenCL stands on CUDA, and shares its fate.
+/// NVIDIA's OpenCL is built on CUDA, and fails whenever CUDA does.
 Part part_of(const IcdFacts& icd) { return icd.is_nvidia() ? kCuda : icd_part(icd); }
 
 /// Whether a GPU of this driver's vendor is on the bus, and meant to compute.
@@ -22,22 +22,24 @@ bool has_missing_gpu(const Snapshot& snapshot, const IcdFacts& icd) {
 
 std::string no_devices_fix(const Snapshot& snapshot, const IcdFacts& icd) {
   if (has_missing_gpu(snapshot, icd))
-    return "This driver may not support the GPU, or its kernel part refused it. See why:" +
+    return "This driver may not support the GPU, or the kernel driver rejected it. See why:" +
            as_root(snapshot.system, "dmesg | grep -E 'amdgpu|kfd|i915|xe '");
   const std::string name = lowercase(icd.entry.library);
   if (contains(name, "rusticl")) {
     return std::string(
-               "Rusticl offers only the drivers that it is told to:\nexport RUSTICL_ENABLE=") +
+               "Rusticl lists only the devices of the drivers that RUSTICL_ENABLE names:\nexport "
+               "RUSTICL_ENABLE=") +
            (snapshot.system.has(Vendor::amd)     ? "radeonsi"
             : snapshot.system.has(Vendor::intel) ? "iris"
                                                  : "llvmpipe");
   }
   if (!contains(name, "pocl"))
-    return "That is normal without this vendor's hardware. To stop loading it:" +
+    return "This is normal on a machine without this vendor's hardware. To stop loading the "
+           "driver:" +
            disable_icd(snapshot.system, icd);
   if (snapshot.system.variable("POCL_DEVICES"))
-    return "PoCL may not know the devices that it is asked for:\nunset POCL_DEVICES";
-  return "PoCL needs a cache folder that it can write:\nexport POCL_CACHE_DIR=\"$(mktemp -d)\"";
+    return "PoCL may not recognise the devices that POCL_DEVICES names:\nunset POCL_DEVICES";
+  return "PoCL needs a cache folder that it can write to:\nexport POCL_CACHE_DIR=\"$(mktemp -d)\"";
 }
 
 }  // namespace
@@ -50,24 +52,24 @@ Causes driver_deaths(const Snapshot& snapshot) {
       causes.push_back({driver_death(probe->outcome, probe->library()), part, {part, kNvml}});
   }
   if (snapshot.kernel_drivers.failed())
-    causes.push_back({driver_death(snapshot.kernel_drivers, "The kernel's driver")});
+    causes.push_back({driver_death(snapshot.kernel_drivers, "The kernel driver")});
   if (snapshot.sysfs_outcome.failed()) {
-    Finding finding = driver_death(snapshot.sysfs_outcome, "The kernel's driver");
+    Finding finding = driver_death(snapshot.sysfs_outcome, "The kernel driver");
     // Each GPU is judged by the readings that it lost, but a stuck process concerns the machine.
     if (!snapshot.sysfs_outcome.stuck_pid) finding.severity = Severity::warning;
     causes.push_back({finding});
   }
   for (const IcdFacts& icd : snapshot.setup.icds) {
     if (icd.probe.hangs_at_exit)
-      causes.push_back(
-          {{FindingId::driver_hung,
-            Severity::warning,
-            std::nullopt,
-            icd.probe.library() + " works, but keeps programs from exiting",
-            {"a process that had listed its devices did not end within --timeout"},
-            "Every OpenCL program hangs at its end. Update that driver, or stop loading it:" +
-                disable_icd(snapshot.system, icd),
-            Action::fix_software}});
+      causes.push_back({{FindingId::driver_hung,
+                         Severity::warning,
+                         std::nullopt,
+                         icd.probe.library() + " works, but keeps programs from exiting",
+                         {"a process that had listed its devices did not end within --timeout"},
+                         "Every OpenCL program will hang when it exits. Update that driver, or "
+                         "stop loading it:" +
+                             disable_icd(snapshot.system, icd),
+                         Action::fix_software}});
     if (!icd.probe.outcome.failed()) continue;
     Finding finding = driver_death(icd.probe.outcome, icd.probe.library());
     if (!icd.probe.outcome.stuck_pid && !icd.is_nvidia()) finding.action = Action::fix_software;
@@ -96,7 +98,8 @@ Causes icd_conflict(const Snapshot& snapshot) {
         finding.evidence.begin(),
         std::exchange(finding.summary, "Each OpenCL driver works alone, but together they fail"));
     finding.fix =
-        "They probably bring different builds of LLVM. Stop loading those that you do not need:";
+        "They probably load different builds of LLVM. Stop loading the drivers that you do not "
+        "need:";
     for (const IcdFacts& icd : snapshot.setup.icds)
       *finding.fix += disable_icd(snapshot.system, icd);
   }
@@ -161,7 +164,7 @@ Causes platform_no_devices(const Snapshot& snapshot) {
                                  ? icd.entry.library
                                  : probe.platforms.front().name.value_or(icd.entry.library);
     const Part part = icd.is_nvidia() ? kCuda : devices_part(icd);
-    // NVIDIA's OpenCL has no excuse where CUDA has a GPU.
+    // NVIDIA's OpenCL should list a GPU whenever CUDA does.
     const bool harmless = icd.is_nvidia()
                               ? snapshot.cuda().devices.empty() && others_have_devices
                               : !has_missing_gpu(snapshot, icd) &&
@@ -183,13 +186,14 @@ Causes failed_contexts(const Snapshot& snapshot, const TestResults& tests) {
   for (Finding finding : tests.findings) {
     if (!is_context_failure(finding)) continue;
     if (finding.id == FindingId::compiler_broken) {
-      finding.fix = snapshot.devices.at(*finding.device).find(Api::cuda)
-                        ? "libnvidia-nvvm and libnvidia-ptxjitcompiler must be there, in the "
-                          "driver's version. In a container, update NVIDIA's container toolkit."
-                        : "Reinstall the driver with its compiler, and check that its cache folder "
-                          "and TMPDIR can be written.";
+      finding.fix =
+          snapshot.devices.at(*finding.device).find(Api::cuda)
+              ? "libnvidia-nvvm and libnvidia-ptxjitcompiler must be installed, and must match the "
+                "driver's version. In a container, update NVIDIA's container toolkit."
+              : "Reinstall the driver with its compiler, and check that its cache folder and "
+                "TMPDIR are writable.";
     }
-    // This is the doctor already.
+    // This run has already done the diagnosis, so do not suggest `gpuinfo doctor`.
     if (finding.fix) finding.fix = replace_all(*finding.fix, "\ngpuinfo doctor\n", "\n");
     causes.push_back({finding, contexts_part(*finding.device), {contexts_part(*finding.device)}});
   }

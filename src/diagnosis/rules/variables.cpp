@@ -11,8 +11,8 @@
 namespace gpuinfo::rules {
 namespace {
 
-/// Targets that differ only in the last digit, the stepping, can share code from RDNA on.
-std::string generation_of(const std::string& target) { return target.substr(0, target.size() - 1); }
+/// "gfx10" for "gfx1030": without the minor version and the stepping.
+std::string gfx_major_of(const std::string& target) { return target.substr(0, target.size() - 2); }
 
 }  // namespace
 
@@ -26,7 +26,7 @@ Causes debug_variables(const Snapshot& snapshot) {
   if (names.empty()) return {};
   return {{{FindingId::debug_variables, Severity::info, std::nullopt,
             "Variables for debugging or profiling are set, and can slow every CUDA program", names,
-            "Unless they are meant:\nunset " + join(names, " ")}}};
+            "Unless they are intended, unset them:\nunset " + join(names, " ")}}};
 }
 
 Causes misspelt_variables(const Snapshot& snapshot) {
@@ -35,10 +35,10 @@ Causes misspelt_variables(const Snapshot& snapshot) {
     causes.push_back({{FindingId::visible_devices,
                        Severity::warning,
                        std::nullopt,
-                       fmt::format("{} is set, and no driver reads it", typed),
-                       {"it is nearly " + meant + ", which is not set"},
-                       fmt::format("If that was meant:\nexport {}=\"$(printenv {})\"", meant,
-                                   shell_quote(typed))}});
+                       fmt::format("{} is set, but no driver reads it", typed),
+                       {"it looks like a misspelling of " + meant + ", which is not set"},
+                       fmt::format("If you meant that variable:\nexport {}=\"$(printenv {})\"",
+                                   meant, shell_quote(typed))}});
   return causes;
 }
 
@@ -52,10 +52,10 @@ Causes hip_visible_devices(const Snapshot& snapshot) {
       return {{{FindingId::visible_devices,
                 Severity::warning,
                 std::nullopt,
-                "HIP_VISIBLE_DEVICES names a GPU that is not there",
+                "HIP_VISIBLE_DEVICES names a GPU that does not exist",
                 {"HIP_VISIBLE_DEVICES=" + shell_quote(*value),
                  "ROCm shows " + count_of(count, "GPU") + ", and HIP counts them from 0"},
-                "HIP programs lose that entry and all after it. To show them all:\nunset "
+                "HIP ignores that entry and all entries after it. To make all GPUs visible:\nunset "
                 "HIP_VISIBLE_DEVICES"}}};
   }
   return {};
@@ -71,17 +71,16 @@ Causes gfx_target(const Snapshot& snapshot) {
                     claimed = overridden_gfx_target(version);
   if (targets.empty()) return {};
   if (!version.empty()) {
-    // One GPU that it suits is enough: the other is usually an iGPU. So is the same major version,
-    // which people use for the APUs that ROCm leaves out.
+    // One matching GPU is enough, because the other is usually an iGPU. The same major version
+    // counts as a match, because people use that for APUs that ROCm does not support.
     const auto suits = [&claimed](const std::string& target) {
-      return !claimed.empty() &&
-             generation_of(generation_of(target)) == generation_of(generation_of(claimed));
+      return !claimed.empty() && gfx_major_of(target) == gfx_major_of(claimed);
     };
     if (std::ranges::any_of(targets, suits)) return {};
     return {{{FindingId::gfx_target,
               Severity::warning,
               std::nullopt,
-              "HSA_OVERRIDE_GFX_VERSION does not suit the GPU",
+              "HSA_OVERRIDE_GFX_VERSION does not match the GPU",
               {fmt::format("it is {}, and the GPU is {}", shell_quote(version),
                            join({targets.begin(), targets.end()}, " or "))},
               "Code for another generation crashes or hangs the GPU:\nunset "
@@ -91,17 +90,19 @@ Causes gfx_target(const Snapshot& snapshot) {
   for (const std::string& target : targets) {
     const Strings& built = system.rocblas_targets;
     if (built.empty() || std::ranges::count(built, target) > 0) continue;
-    const auto near = std::ranges::find(built, generation_of(target), generation_of);
+    const auto near = std::ranges::find_if(built, [&target](const std::string& other) {
+      return runs_with_gfx_override(other, target);
+    });
     causes.push_back(
         {{FindingId::gfx_target,
           Severity::info,
           std::nullopt,
           "The installed rocBLAS has no kernels for the GPU, which is " + target,
-          {"it has those of " + join(built, ", ")},
-          near == built.end() || !target.starts_with("gfx1")
-              ? "Install a ROCm release that supports it."
-              : "Those of " + *near + " usually run on it:\nexport HSA_OVERRIDE_GFX_VERSION=" +
-                    gfx_override_for(*near)}});
+          {"it has kernels for " + join(built, ", ")},
+          near == built.end() ? "Install a ROCm release that supports it."
+                              : "The kernels for " + *near +
+                                    " usually run on it:\nexport HSA_OVERRIDE_GFX_VERSION=" +
+                                    gfx_override_for(*near)}});
   }
   return causes;
 }

@@ -96,15 +96,15 @@ TEST_CASE("a real report reads the same in every form") {
 
 TEST_CASE("a file that is no report is named with the cause") {
   const Machine machine;
-  const std::string sound = dump(node_report("a"));
-  machine.write("old.json", sound);
+  const std::string healthy = dump(node_report("a"));
+  machine.write("old.json", healthy);
   const std::map<std::string, std::string> causes = {
-      {sound.substr(0, 300), "truncated"},
+      {healthy.substr(0, 300), "truncated"},
       {"{\"name\": 1}", "not a gpuinfo report"},
       {"hello", "not JSON"},
       {"", "empty"},
-      {replace_all(sound, "\"schema_version\":1", "\"schema_version\":2"), "newer"},
-      {replace_all(sound, "\"gpu\"", "7"), "wrong type"},
+      {replace_all(healthy, "\"schema_version\":1", "\"schema_version\":2"), "newer"},
+      {replace_all(healthy, "\"gpu\"", "7"), "wrong type"},
       {"{\"a\":" + std::string(100000, '['), "deeper than 64"}};
   for (const auto& [text, cause] : causes) {
     machine.write("new.json", text);

@@ -181,7 +181,7 @@ TEST_CASE("a node's findings keep their action and their fix, once for all of it
   saved.started_at = nodes[0].started_at;
   CHECK(schema_violations(dump(saved)).empty());
   CHECK(render_table(Json(saved).get<Report>(), view_of("compare"), {})
-            .starts_with("6 nodes: 2 good, 2 warned, 1 failed, 0 untested, 1 silent.\n\n"
+            .starts_with("6 nodes: 2 good, 2 warned, 1 failed, 0 untested, 1 without a report.\n\n"
                          "Nodes to act on\n"
                          "  replace: ecc-errors, 1 node\n    n03\n"
                          "  inspect: node-missing, 1 node\n    n05\n"
@@ -214,7 +214,7 @@ TEST_CASE("an odd setting is named, and is the cause of a slow GPU only where it
     oddity.apply(nodes[2]);
     const Report fleet = fleet_verdict(nodes);
     REQUIRE(finding_ids(fleet, Severity::info) == Strings{"odd-setting"});
-    CHECK(fleet.findings[0].summary.starts_with("n02 has an odd " + oddity.name));
+    CHECK(fleet.findings[0].summary.starts_with("n02 has an unusual " + oddity.name));
     CHECK((fleet.findings[0].severity == oddity.alone &&
            fleet.findings[0].pci_address == "0000:10:00.0"));
     for (const std::string& key : {oddity.slows, oddity.leaves}) {

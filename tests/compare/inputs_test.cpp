@@ -135,8 +135,9 @@ TEST_CASE("a passive check's report shows the fleet an odd VBIOS and ECC mode") 
   Strings summaries;
   for (const Finding& one : machine.report("compare --fleet n?.json --strict").findings)
     summaries.push_back(one.summary);
-  CHECK(summaries == Strings{"n2 has an odd ECC mode: off, where identical GPUs have it on",
-                             "n2 has an odd VBIOS: 96.00.30, where identical GPUs have 96.00.89"});
+  CHECK(summaries ==
+        Strings{"n2 has an unusual ECC mode: off, where identical GPUs have it on",
+                "n2 has an unusual VBIOS: 96.00.30, where identical GPUs have 96.00.89"});
 }
 
 TEST_CASE("a list of hosts is read in the forms that people have") {

@@ -83,6 +83,7 @@ TEST_CASE("explain takes an error by any of its names, its number or its words")
     CHECK(contains(explanation_of(text), part));
   }
   CHECK(!contains(explanation_of("5"), "CL_"));
+  CHECK(!contains(explanation_of("cufft:1"), "also called"));
 }
 
 TEST_CASE("explain takes every driver's error by name and by number") {
@@ -124,6 +125,11 @@ TEST_CASE("explain finds the error in each library's whole message") {
        "A library lacks a symbol that the program needs"},
       {"NVRM: Xid (0000:3b:00): 79, GPU has fallen off the bus.", "xid:79"},
       {"Xid 48 on node 7", "xid:48"},
+      {"NVRM: Xid (PCI:0009:01:00): 119, pid=7", "xid:119"},
+      {"ImportError: libblas.so: ELF load command address/offset not page-aligned",
+       "A library was built for another page size"},
+      {"<jemalloc>: Unsupported system page size", "A library was built for another page size"},
+      {"NvRmMemInitNvmap failed with Permission denied", "The user may not open a Jetson's GPU"},
       {"error while loading shared libraries: libcudart.so.12",
        "The dynamic loader could not start the program"},
       {"nvidia-container-cli: initialization error: load library failed: libnvidia-ml.so.1: cannot "

@@ -370,15 +370,9 @@ constexpr CodeSpelling kCusparseSpellings[] = {
 };
 
 constexpr CodeSpelling kCufftSpellings[] = {
-    {1, "CUFFT_INVALID_PLAN"},
-    {2, "CUFFT_ALLOC_FAILED"},
-    {3, "CUFFT_INVALID_TYPE"},
-    {4, "CUFFT_INVALID_VALUE"},
-    {5, "CUFFT_INTERNAL_ERROR"},
-    {6, "CUFFT_EXEC_FAILED"},
-    {7, "CUFFT_SETUP_FAILED"},
-    {8, "CUFFT_INVALID_SIZE"},
-    {1, "CUFFT_COMPATIBILITY_FFTW_PADDING"},
+    {1, "CUFFT_INVALID_PLAN"},  {2, "CUFFT_ALLOC_FAILED"},   {3, "CUFFT_INVALID_TYPE"},
+    {4, "CUFFT_INVALID_VALUE"}, {5, "CUFFT_INTERNAL_ERROR"}, {6, "CUFFT_EXEC_FAILED"},
+    {7, "CUFFT_SETUP_FAILED"},  {8, "CUFFT_INVALID_SIZE"},
 };
 
 /// The errors of one library, whose names start with `prefix`.

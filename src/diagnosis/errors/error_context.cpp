@@ -54,7 +54,7 @@ bool reports_failure(std::string_view word) {
 std::optional<ErrorSource> source_named_at(const PastedText& text, size_t index) {
   const std::string_view word = text.word(index);
   if (text.before(index).ends_with('/') || text.after(index).starts_with('/')) return std::nullopt;
-  // A call's name may be wrapped or have underscores, but "CUDA device" is none.
+  // A call's name may be wrapped or have underscores, but "CUDA device" is not a call.
   size_t length = word.size();
   if (index + 1 < text.size() && text[index + 1].gap < PastedText::Gap::space)
     length += text.word(index + 1).size();
@@ -70,7 +70,7 @@ std::optional<ErrorSource> source_named_at(const PastedText& text, size_t index)
   return std::nullopt;
 }
 
-/// What follows "OSError:", "[Errno 22]" or make's "[target] Error" is not a library's to explain.
+/// What follows "OSError:", "[Errno 22]" or make's "[target] Error" is not a GPU library's error.
 bool starts_other_report(const PastedText& text, size_t index) {
   const std::string_view word = text.word(index);
   if (word == "error") return text.before(index).ends_with("] ");
@@ -102,11 +102,11 @@ std::optional<ErrorCode> error_code_at(const PastedText& text, size_t index) {
   const auto number = parse_integer<int>(text.word(index));
   if (!number || index == 0) return std::nullopt;
   const std::string_view previous = text.word(index - 1), rest = text.after(index);
-  // The hyphen of "3.1-3" is no minus.
+  // The hyphen of "3.1-3" is not a minus sign.
   const std::string_view start = text.before(index);
   const bool negative = start.ends_with('-') &&
                         (start.size() == 1 || letters_of(start.substr(start.size() - 2)).empty());
-  // A version, a date or a time goes on.
+  // In a version, a date or a time, more digits follow.
   const bool goes_on =
       rest.size() > 1 && contains(".:-/", rest.substr(0, 1)) && all_digits(rest.substr(1, 1));
   const bool introduced = reports_failure(previous) || previous == "with" ||

@@ -74,7 +74,7 @@ std::optional<size_t> match_pattern(const PastedText& text, size_t index,
   if (!end || text.continues_name(*end)) return std::nullopt;
   const std::string_view rest = text.after(*end - 1);
   if (pattern.ends_with_colon && !rest.empty() && !rest.starts_with(':')) return std::nullopt;
-  // A status that counts such errors, and has none.
+  // A status line may report a count of 0 for such errors.
   if (const std::string counted = letters_of(rest);
       pattern.error->advice.role == ErrorRole::hardware && (counted == "0" || counted == "count0"))
     return std::nullopt;
@@ -123,7 +123,8 @@ std::optional<ErrorMatch> match_number(const PastedText& text, size_t index) {
   if (const auto xid = xid_at(text, index)) return ErrorMatch{nullptr, *xid, index, index + 1};
   const auto code = error_code_at(text, index);
   if (!code) return std::nullopt;
-  // Words count for more than their number, because CUDA 10.1 and cuDNN 9 changed the numbers.
+  // An error's text takes precedence over its number, because CUDA 10.1 and cuDNN 9 changed the
+  // numbers.
   constexpr size_t kReach = 6;
   for (size_t at = index + 1; at < text.size() && at <= index + kReach && !text[at].starts_message;
        ++at) {

@@ -4,12 +4,12 @@
 
 namespace gpuinfo {
 
-/// One error of a pasted text, however often it stands there.
+/// One error of a pasted text, however often it appears.
 struct FoundError {
   const KnownError* error = nullptr;  ///< Null for an Xid.
   int xid = 0;
   ErrorRole role = ErrorRole::cause;
-  size_t line = 0;  ///< The first that has it, from 1.
+  size_t line = 0;  ///< The first line that has it, counted from 1.
   size_t line_count = 1;
   std::string excerpt;  ///< Of that line, as valid UTF-8.
 };

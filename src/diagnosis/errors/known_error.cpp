@@ -29,7 +29,7 @@ const std::vector<KnownError>& known_errors() {
 }
 
 const KnownError* error_with_code(ErrorSource source, int code) {
-  // What the codes from 1 on of cuDNN 8 and earlier became.
+  // cuDNN 9's numbers for the codes of earlier releases, which start at 1.
   constexpr std::array kCudnn8 = {1001, 4003, 2000, 4000, 2001, 3007, 4006,
                                   5000, 3000, 1005, 3008, 1006, 1007, 1002};
   if (source == ErrorSource::cudnn && code >= 1 && code <= std::ssize(kCudnn8))

@@ -10,18 +10,18 @@
 
 namespace gpuinfo {
 
-/// Whose error code it is. CUDA's runtime and driver share one set of numbers.
+/// The library that defines an error code. CUDA's runtime and driver share one set of numbers.
 enum class ErrorSource { opencl, cuda, nvml, cublas, cudnn, nccl, cusolver, cusparse, cufft };
 GPUINFO_ENUM_NAMES(ErrorSource, "opencl", "cuda", "nvml", "cublas", "cudnn", "nccl", "cusolver",
                    "cusparse", "cufft")
 
-/// Where an error stands in a chain of them, from the root on.
+/// An error's place in a chain of errors, starting at the root cause.
 enum class ErrorRole {
   hardware,  ///< A fault of the GPU, which can cause any other.
   cause,     ///< It says what went wrong.
   symptom,   ///< A library passes on a failure from below, without naming it.
   fallout,   ///< Another rank, or the clean-up, notices that something has failed.
-  summary,   ///< It says only that something failed, so it counts only where nothing says more.
+  summary,   ///< It says only that something failed, so any more specific error replaces it.
   harmless   ///< Programs print it and go on.
 };
 
@@ -29,11 +29,14 @@ using Phrases = std::vector<std::string_view>;
 
 struct ErrorAdvice {
   Phrases causes;          ///< The most likely first.
-  std::string_view check;  ///< The command that tells them apart, and what it shows.
+  std::string_view check;  ///< How to find out which cause it is.
   ErrorRole role = ErrorRole::cause;
 };
 
-/// Only the letters and digits of a spelling count, in any case.
+inline constexpr std::string_view kCheckDoctor =
+    "Run gpuinfo doctor in the program's environment to find out which cause it is.";
+
+/// Names and messages are matched by their letters and digits alone, ignoring case.
 struct KnownError {
   std::string title;
   std::optional<ErrorSource> source;
@@ -41,7 +44,7 @@ struct KnownError {
   Phrases names;
   /// The first name without its library's prefix, as PyOpenCL prints it.
   std::string_view short_name;
-  /// Words that mean this error wherever they stand. `*` stands for a path or a few words, and
+  /// Phrases that mean this error wherever they appear. `*` stands for a path or a few words, and
   /// punctuation in front of the first word, or a colon after the last, must be there too.
   Phrases messages;
   /// Words that any program might print, and that count only after the library's name or call.
@@ -49,7 +52,7 @@ struct KnownError {
   ErrorAdvice advice;
 };
 
-/// Those with a code, by source, and then those that are only a message.
+/// The errors with a code, by library, and then the errors that are only a message.
 const std::vector<KnownError>& known_errors();
 
 /// Null for a code that the library does not have.

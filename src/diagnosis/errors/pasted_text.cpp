@@ -10,7 +10,7 @@ namespace gpuinfo {
 namespace {
 
 constexpr std::string_view kDecimalDigits = "0123456789";
-/// No terminal is narrower, less the word that did not fit.
+/// A shorter line cannot have been wrapped by a terminal, even before a long word.
 constexpr size_t kShortestWrappedLine = 48;
 
 bool is_word_byte(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
@@ -73,7 +73,7 @@ std::optional<int64_t> listing_number(std::string_view line) {
 /// Python quotes a statement below each frame of a traceback, and indents it further.
 class QuotedSource {
  public:
-  /// To be asked of every line, in order.
+  /// Call it for every line, in order.
   bool includes(std::string_view line) {
     const size_t frame = line.find("File \"");
     if (frame != std::string_view::npos && contains(line, "\", line ")) {

@@ -23,8 +23,8 @@ std::vector<SameCause> findings_by_cause(const std::vector<Finding>& findings) {
   return groups;
 }
 
-/// The first one's prose, and the commands of all, each once. A command that is meant for several
-/// GPUs goes after its like, so that the steps keep their order.
+/// The first fix's sentence, and the commands of all fixes, each once. The same command for another
+/// GPU goes right after the first GPU's, so that the steps keep their order.
 std::optional<std::string> merged_fix(const SameCause& group) {
   std::vector<Strings> steps;
   for (const Finding* finding : group) {
@@ -50,12 +50,13 @@ NodeFinding pass_on(const Report& report, const SameCause& group) {
   const Finding& first = *group.front();
   const bool failed = first.severity == Severity::error;
   const std::string host = report.host.node_name();
-  Finding finding{.id = failed ? FindingId::node_failed : FindingId::node_warning,
-                  .summary = fmt::format("{} {} {}: {}", host, failed ? "failed with" : "warns of",
-                                         first.name(), first.summary),
-                  .fix = merged_fix(group),
-                  .action = first.action,
-                  .host = host};
+  Finding finding{
+      .id = failed ? FindingId::node_failed : FindingId::node_warning,
+      .summary = fmt::format("{} {} {}: {}", host, failed ? "failed with" : "warned about",
+                             first.name(), first.summary),
+      .fix = merged_fix(group),
+      .action = first.action,
+      .host = host};
   if (first.id == finding.id)
     finding.summary = host + (failed ? " failed: " : " has a warning: ") + first.summary;
   Strings places;
@@ -115,7 +116,7 @@ NodeFinding untested_node(const std::string& host, const std::string& reason) {
   return {{.id = FindingId::node_failed,
            .summary = host + " tested nothing",
            .evidence = {reason},
-           .fix = "On that node, find out what stops a check with:\ngpuinfo check",
+           .fix = "On that node, find out why the check does not run:\ngpuinfo check",
            .host = host},
           "untested",
           NodeState::untested};

@@ -4,7 +4,7 @@
 
 namespace gpuinfo {
 
-/// A node is in the last of these that a finding gives it.
+/// From the best to the worst. A node has the worst state that any finding gives it.
 enum class NodeState { good, warned, silent, untested, failed };
 GPUINFO_ENUM_NAMES(NodeState, "good", "warned", "silent", "untested", "failed")
 

@@ -14,7 +14,7 @@ constexpr double kSlowingCelsius = 80;
 
 using NodeDevices = std::vector<const DeviceRecord*>;
 
-/// Whether the difference bears on this test, and is large enough for what the score lacks.
+/// Whether the difference affects this test, and is large enough to explain the low score.
 bool explains_score(const SettingDifference& difference, const SlowScore& score) {
   const TestDescriptor& test = describe_test(score.group->score.test);
   const double speed = std::min(score.value, score.typical) / std::max(score.value, score.typical);
@@ -61,7 +61,7 @@ NodeFinding slow_gpus_finding(const AffectedGpus& gpus, const SlowDevices& slow)
   const bool one = gpus.devices.size() == 1;
   finding.summary = one ? fmt::format("{} {} is slower than identical GPUs", *finding.host,
                                       gpus.devices.front()->place)
-                        : fmt::format("{} has {} GPUs that are slower than identical ones",
+                        : fmt::format("{} has {} GPUs that are slower than identical GPUs",
                                       *finding.host, gpus.devices.size());
   if (!one) finding.evidence.push_back("on " + join_places(gpus.devices));
   std::vector<SlowScore> scores = slow.at(gpus.devices.front());
@@ -71,12 +71,13 @@ NodeFinding slow_gpus_finding(const AffectedGpus& gpus, const SlowDevices& slow)
   }
   for (const SlowScore& score : scores)
     finding.evidence.push_back(
-        fmt::format("{}: {}{} against {} on the other {}", score.group->key, one ? "" : "at worst ",
-                    score.group->score.format(score.value),
+        fmt::format("{}: {}{}, compared with {} on the other {}", score.group->key,
+                    one ? "" : "at worst ", score.group->score.format(score.value),
                     score.group->score.format(score.typical), score.group->name));
   if (!gpus.difference) {
     finding.fix =
-        "No cause shows. On that node, look at the clocks, power and link:\ngpuinfo show --prop "
+        "The reports show no cause. On that node, look at the clocks, power and link:\ngpuinfo "
+        "show --prop "
         "clock --prop power --prop pcie";
     return {finding, finding.name(), NodeState::warned};
   }
@@ -92,7 +93,7 @@ NodeFinding slow_gpus_finding(const AffectedGpus& gpus, const SlowDevices& slow)
   return {finding, finding.name() + " (" + name_of(setting) + ")", NodeState::warned};
 }
 
-/// What an administrator may have chosen, or a server may be built with, is only information.
+/// What an administrator may have chosen, or a server may be built with, is reported as info.
 Severity severity_of_difference(const DeviceRecord& device, const SettingDifference& difference) {
   const bool hot = difference.setting == FleetSetting::temperature && !device.load.empty() &&
                    difference.own_number >= kSlowingCelsius;
@@ -104,8 +105,8 @@ Severity severity_of_difference(const DeviceRecord& device, const SettingDiffere
 NodeFinding odd_setting_finding(const AffectedGpus& gpus, Severity severity) {
   const SettingDifference& difference = *gpus.difference;
   Finding finding = finding_about(FindingId::odd_setting, severity, gpus.devices);
-  finding.summary = fmt::format("{} has an odd {}: {}", *finding.host, name_of(difference.setting),
-                                describe_difference(difference));
+  finding.summary = fmt::format("{} has an unusual {}: {}", *finding.host,
+                                name_of(difference.setting), describe_difference(difference));
   finding.evidence = {
       fmt::format("{} at {}", gpus.devices.front()->model, join_places(gpus.devices))};
   finding.fix = fix_of_difference(difference, gpus.devices);
@@ -131,7 +132,7 @@ void add_odd_gpus_of_node(const NodeDevices& devices, const SlowDevices& slow,
           Severity::warning);
     for (const FleetSetting setting : all_values<FleetSetting>()) {
       const auto difference = usual.difference(*device, setting);
-      // A value that nearly as many have is a second kind of node.
+      // If nearly as many GPUs have this value, the fleet has two kinds of node.
       if (difference && 2 * difference->sharing <= difference->sharing_usual)
         add(odd_gpus, *device, difference, severity_of_difference(*device, *difference));
     }

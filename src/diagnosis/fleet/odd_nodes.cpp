@@ -10,8 +10,8 @@ namespace {
 
 using NodeNames = std::set<std::string_view>;
 
-/// Of each machine, the latest report that tells how many GPUs it has. One with tests comes first.
-/// Clones and containers may have one name, but they have no GPU in common.
+/// For each machine, the latest report that gives its number of GPUs. A report with tests is
+/// preferred. Clones and containers may share a name, but they have no GPU in common.
 std::vector<const NodeRecord*> latest_gpu_counts(const FleetRecords& records) {
   const auto rank = [](const NodeRecord* node) {
     return std::tuple(node->tested, node->started_seconds, -*node->gpus);
@@ -39,8 +39,8 @@ NodeFinding too_few_gpus(std::string_view host, int count, const std::string& ev
   return {{.id = FindingId::odd_gpu_count,
            .summary = fmt::format("{} has {}", host, count_of(count, "GPU")),
            .evidence = {evidence},
-           .fix = "If it was built that way, compare it apart from the others. If not, find the "
-                  "cause on that node with:\ngpuinfo doctor",
+           .fix = "If the node was built that way, compare it separately from the others. If not, "
+                  "find the cause on that node with:\ngpuinfo doctor",
            .host = std::string(host)},
           std::string(finding_kind(FindingId::odd_gpu_count).name),
           NodeState::failed};
@@ -57,9 +57,9 @@ std::vector<NodeFinding> odd_driver_findings(const FleetRecords& records, const 
   }
   std::vector<NodeFinding> findings;
   for (const auto& [model, versions] : by_model) {
-    // Of equally common ones, the greatest.
-    const auto rank = [&sound = not_slow[model]](const auto& one) {
-      return std::tuple(sound[one.first].size(), one.second.size(), one.first);
+    // Of equally common versions, the highest counts as usual.
+    const auto rank = [&healthy = not_slow[model]](const auto& one) {
+      return std::tuple(healthy[one.first].size(), one.second.size(), one.first);
     };
     const std::string_view usual = std::ranges::max_element(versions, {}, rank)->first;
     for (const auto& [version, hosts] : versions) {
@@ -69,7 +69,8 @@ std::vector<NodeFinding> odd_driver_findings(const FleetRecords& records, const 
             {{.id = FindingId::odd_driver,
               .summary = fmt::format("{} runs driver {}", host, version),
               .evidence = {fmt::format("the usual driver of nodes with {} is {}", model, usual)},
-              .fix = "Unless that is meant, install the driver that the others have.",
+              .fix =
+                  "If that is not intended, install the driver version that the other nodes have.",
               .host = std::string(host)},
              fmt::format("odd-driver ({})", version),
              NodeState::warned});
@@ -83,7 +84,7 @@ std::vector<NodeFinding> odd_count_findings(const FleetRecords& records) {
   Strings bare;
   for (const NodeRecord* node : latest_gpu_counts(records)) {
     if (*node->gpus > 0) by_model[node->model][*node->gpus].insert(node->name);
-    // One without tests is already named for that.
+    // A node that ran no test already has a finding about that.
     if (*node->gpus == 0 && node->tested) bare.push_back(node->name);
   }
   std::vector<NodeFinding> findings;

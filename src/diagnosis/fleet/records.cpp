@@ -35,7 +35,8 @@ bool is_used_by_others(const Device& device, const std::vector<const Result*>& r
          });
 }
 
-/// Of a link in use, because an idle one may narrow. Zero if it was not seen in use.
+/// The width of the link under load, because an idle link may narrow. Zero if it was never seen
+/// under load.
 int lanes_in_use(const std::vector<const Result*>& results) {
   double lanes = 0;
   for (const Result* result : results) {

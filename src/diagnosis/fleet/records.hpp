@@ -28,12 +28,13 @@ struct DeviceRecord {
   const NodeRecord* node;
   std::string_view model;  ///< For a MIG instance, that of its GPU.
   std::string_view place, driver, vbios;
-  std::string_view load;  ///< What heated it, if it was loaded for long enough.
+  std::string_view load;  ///< The tests that heated it, if they ran for long enough.
   double power_limit_watts = 0, celsius = 0;
   int lanes = 0;
   std::optional<bool> ecc;
   bool has_address = false, has_nvml = false;
-  bool busy = false;  ///< Others were using it, so its speed and its heat say nothing.
+  bool busy =
+      false;  ///< Other programs were using it, so its speed and temperature are not compared.
 };
 
 /// The scores of identical devices in one test, under the same conditions.

@@ -24,7 +24,7 @@ class HostIndex {
       const Strings forms = with_less_domain(name);
       whole_.emplace(forms.front(), &host);
       for (size_t i = 1; i < forms.size(); ++i) {
-        // Several hosts with the same short name leave it standing for none.
+        // A short name that several hosts share matches none of them.
         if (const auto [entry, fresh] = shortened_.emplace(forms[i], &host); entry->second != &host)
           entry->second = nullptr;
       }
@@ -85,11 +85,12 @@ std::vector<NodeFinding> silent_node_findings(const FleetRecords& records,
                      .host = name}));
   }
   for (const ExpectedHost* host : unheard)
-    findings.push_back(silent_node({.id = FindingId::node_missing,
-                                    .summary = host->names.front() + " sent no report",
-                                    .evidence = {host->evidence},
-                                    .fix = "See whether it is up, and whether gpuinfo runs there.",
-                                    .host = host->names.front()}));
+    findings.push_back(
+        silent_node({.id = FindingId::node_missing,
+                     .summary = host->names.front() + " sent no report",
+                     .evidence = {host->evidence},
+                     .fix = "Check that the node is up, and that gpuinfo runs on it.",
+                     .host = host->names.front()}));
   return findings;
 }
 

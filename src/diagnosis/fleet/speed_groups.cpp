@@ -104,14 +104,15 @@ class RankedScores {
     return names.size();
   }
 
-  /// The middle of the best group of like scores that enough nodes share, however many are worse.
+  /// The median of the best cluster of similar scores that enough nodes share, however many scores
+  /// are worse.
   std::optional<double> best_large_group(double reach) const {
     // Three nodes, or a quarter of a small fleet.
     const size_t enough = (count_nodes(0, size(), 12) + 3) / 4;
     for (size_t first = 0; first < size(); ++first) {
       const size_t end = count_down_to(samples_[first].value, reach);
       if (end - first < kFewestCompared || count_nodes(first, end, enough) < enough) continue;
-      // The best of one wide spread are no group, and lead down to its middle.
+      // If these are only the top of one wide spread, the window slides down to its middle.
       double middle = median_between(first, end);
       for (int step = 0; step < 100; ++step) {
         const size_t from = count_down_to(middle, -reach), to = count_down_to(middle, reach);
@@ -128,7 +129,7 @@ class RankedScores {
     std::vector<double> values;
     for (const Sample& one : samples_) values.push_back(one.noise);
     const double reach = std::max(tolerance, kUsualTolerance) + median_of(values);
-    // Where the host sets the pace, a few better hosts do not make the others faulty.
+    // Where the host limits the speed, a few better hosts do not make the others faulty.
     const auto best = group_.depends_on_host ? std::nullopt : best_large_group(reach);
     const double typical = best.value_or(median_between(0, size()));
     values.resize(best ? count_down_to(typical, reach) : size());

@@ -35,14 +35,14 @@ UsualSettings::UsualSettings(const FleetRecords& records, const SlowDevices& slo
       const auto [text, number] = setting_value(device, setting);
       if (text.empty()) continue;
       Tally& tally = values_[{device.model, setting}].tallies[text];
-      ++(is_slow ? tally.slow : tally.sound);
+      ++(is_slow ? tally.slow : tally.healthy);
       tally.number = number;
     }
   }
   for (auto& entry : temperatures_) std::ranges::sort(entry.second);
   for (auto& entry : values_)
     entry.second.usual = std::ranges::max_element(entry.second.tallies, {}, [](const auto& one) {
-                           return std::tie(one.second.sound, one.second.number, one.first);
+                           return std::tie(one.second.healthy, one.second.number, one.first);
                          })->first;
 }
 
@@ -81,8 +81,8 @@ std::optional<SettingDifference> UsualSettings::difference(const DeviceRecord& d
                            values.usual,
                            number,
                            usual.number,
-                           own.sound + own.slow,
-                           usual.sound + usual.slow,
+                           own.healthy + own.slow,
+                           usual.healthy + usual.slow,
                            own.slow};
 }
 
@@ -102,17 +102,16 @@ std::string fix_of_difference(const SettingDifference& difference,
   switch (difference.setting) {
     case FleetSetting::link_width: return kReseatCard;
     case FleetSetting::power_limit:
-      return "Unless that is meant, set the limit that the others have, on that node." +
+      return "If that is not intended, give that node the same power limit as the others." +
              with_nvidia_smi(fmt::format("-pl {:.0f}", difference.usual_number));
-    case FleetSetting::temperature:
-      return "Check its fans, its heat sink and the air that it gets.";
+    case FleetSetting::temperature: return "Check the GPU's fans, heat sink and airflow.";
     case FleetSetting::ecc_mode:
-      return "Unless that is meant, switch that node's ECC " + difference.usual +
+      return "If that is not intended, switch that node's ECC " + difference.usual +
              ", and then reset the GPU or reboot." +
              with_nvidia_smi(fmt::format("-e {:.0f}", difference.usual_number));
     case FleetSetting::vbios: break;
   }
-  return "Ask the server's vendor which VBIOS it should have.";
+  return "Ask the server's vendor which VBIOS the GPU should have.";
 }
 
 }  // namespace gpuinfo

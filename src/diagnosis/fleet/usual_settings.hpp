@@ -15,21 +15,21 @@ struct SettingDifference {
   std::string own, usual;  ///< "400 W" and "700 W".
   double own_number = 0, usual_number = 0;
   size_t sharing = 0, sharing_usual = 0;  ///< The GPUs with each of the two values.
-  size_t slow_sharing = 0;                ///< The slow ones among those with its value.
+  size_t slow_sharing = 0;                ///< The slow GPUs among those with this GPU's value.
 };
 
-/// Slow GPUs do not count towards what is usual, so that the sound ones are never the odd ones.
+/// Slow GPUs do not count towards what is usual, so that healthy GPUs never stand out.
 class UsualSettings {
  public:
   UsualSettings(const FleetRecords& records, const SlowDevices& slow);
 
-  /// Nothing if the value is usual or unknown. A wider link or a cooler GPU is no difference.
+  /// Nothing if the value is usual or unknown. A wider link or a cooler GPU is not reported.
   std::optional<SettingDifference> difference(const DeviceRecord& device,
                                               FleetSetting setting) const;
 
  private:
   struct Tally {
-    size_t sound = 0, slow = 0;
+    size_t healthy = 0, slow = 0;
     double number = 0;
   };
   struct Values {

@@ -40,7 +40,7 @@ class FleetJudgement {
   }
 
  private:
-  /// Sorts the gravest first.
+  /// Sorts the most serious first.
   using ActionAndCause = std::tuple<Severity, Action, std::string>;
   struct Affected {
     Strings hosts;
@@ -96,7 +96,7 @@ class FleetJudgement {
                                 : "of unknown age";
     return {{.id = FindingId::node_stale,
              .summary = fmt::format("{} has only a report that is {}", node.name, age),
-             .evidence = {node.started_seconds ? "it was made at " + node.started_at
+             .evidence = {node.started_seconds ? "it was started at " + node.started_at
                                                : "its started_at is '" + node.started_at + "'"},
              .fix = "Check that node again, or allow older reports with --max-age.",
              .host = node.name},
@@ -120,9 +120,10 @@ class FleetJudgement {
     }
     if (!recent) add(stale_node(newest));
     if (!tested && state < NodeState::untested)
-      add(untested_node(newest.name, fmt::format("its report is of gpuinfo {}, and has no test "
-                                                 "that ran on a device",
-                                                 newest.command)));
+      add(untested_node(newest.name,
+                        fmt::format("its report comes from gpuinfo {}, and has no test "
+                                    "that ran on a device",
+                                    newest.command)));
   }
 
   void add_own_verdicts() {
@@ -134,8 +135,9 @@ class FleetJudgement {
       if (reports.size() > 1) repeated.emplace_back(name);
     }
     if (!repeated.empty())
-      report_.notes.push_back({"These sent several reports, and each recent one counts: " +
-                               host_ranges(repeated) + "."});
+      report_.notes.push_back(
+          {"These nodes sent several reports, and every recent report counts: " +
+           host_ranges(repeated) + "."});
   }
 
   void note_busy_gpus() {
@@ -144,8 +146,8 @@ class FleetJudgement {
       if (device.busy && !device.node->stale) hosts.push_back(device.node->name);
     }
     if (!hosts.empty())
-      report_.notes.push_back({"The speed of GPUs that others were using was not compared, on " +
-                               host_ranges(hosts) + "."});
+      report_.notes.push_back({"Other programs were using GPUs on " + host_ranges(hosts) +
+                               ", so the speed of those GPUs was not compared."});
   }
 
   Json actions() {
@@ -179,13 +181,14 @@ class FleetJudgement {
     for (const NodeState state : {good, warned, failed, untested, silent}) {
       result.metrics["nodes_" + name_of(state)] = hosts[state].size();
       result.details["hosts"][name_of(state)] = host_ranges(hosts[state]);
-      counts.push_back(fmt::format("{} {}", hosts[state].size(), name_of(state)));
+      counts.push_back(fmt::format("{} {}", hosts[state].size(),
+                                   state == silent ? "without a report" : name_of(state)));
     }
     result.details["actions"] = actions();
     report_.caveat = count_of(states_.size(), "node") + ": " + join(counts, ", ");
     result.details["counts"] = *report_.caveat;
     report_.coverage = fmt::format(
-        "{} good, by {}",
+        "{} good, based on {}",
         states_.size() == 1 ? "1 node is" : fmt::format("All {} nodes are", states_.size()),
         result.details["remark"].get<std::string>());
     if (states_.empty()) report_.untested_reason = "no node tested anything";

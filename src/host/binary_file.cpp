@@ -9,7 +9,7 @@ namespace gpuinfo {
 
 std::optional<BinaryFile> BinaryFile::open(const std::string& path) {
   BinaryFile file({});
-  // Opening a device can have effects, so the kind of file is asked first.
+  // Opening a device can have effects, so the file's type is checked first.
   if (stat(path.c_str(), &file.status_) != 0) return std::nullopt;
   if (!S_ISREG(file.status_.st_mode)) {
     errno = S_ISDIR(file.status_.st_mode) ? EISDIR : EINVAL;

@@ -40,7 +40,7 @@ class BinaryFile {
   bool holds(ByteRange range) const {
     return range.offset <= size() && range.size <= size() - range.offset;
   }
-  /// As much of the range as there is.
+  /// The part of the range that lies within the file.
   std::string read(ByteRange range) const;
   /// The text up to a NUL, or the first `limit` bytes of it.
   std::string text_at(uint64_t offset, size_t limit) const;

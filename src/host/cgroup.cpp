@@ -39,14 +39,14 @@ std::optional<std::string> pod_named(const std::string& name) {
 CgroupOwner parse_cgroups(std::string_view text) {
   CgroupOwner owner;
   for (const std::string& line : split(text, "\n")) {
-    // From inside a cgroup namespace, the start of another's path is left out.
+    // From inside a cgroup namespace, the start of an outside process's path is left out.
     const bool cut = contains(line, ":/../");
     std::string above;
     for (const std::string& name : split(line, "/")) {
       if ((cut || contains(line, "slurm")) && name.starts_with("job_") &&
           all_digits(name.substr(4)))
         owner.slurm_job = name.substr(4);
-      // The outermost is the one that the host's tools know.
+      // The host's tools know the outermost container.
       if (!owner.container) owner.container = container_named(name, above);
       if (!owner.pod_uid && (cut || contains(line, "kubepods"))) owner.pod_uid = pod_named(name);
       above = name;

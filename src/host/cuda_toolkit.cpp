@@ -9,7 +9,7 @@
 namespace gpuinfo {
 namespace {
 
-/// The folders in `parent` whose names start so.
+/// The folders in `parent` whose names begin with `start`.
 Strings installed_under(const std::string& parent, std::string_view start) {
   Strings folders;
   for (const std::string& name : list_folder(system_path(parent))) {
@@ -97,9 +97,13 @@ Strings usual_library_folders(const ProcessEnvironment& environment) {
     std::ranges::copy(installed_under(parent, start), std::back_inserter(prefixes));
   prefixes.push_back(system_path("/usr/local"));
   Strings folders;
-  for (const std::string& prefix : prefixes)
+  for (const std::string& prefix : prefixes) {
     folders.insert(folders.end(),
                    {prefix + "/lib64", prefix + "/lib", prefix + "/extras/CUPTI/lib64"});
+  }
+  // A Jetson keeps its driver's libraries in these.
+  for (const char* name : {"/nvidia", "/tegra"})
+    folders.push_back(system_path("/usr/lib/" + multiarch_name() + name));
   return folders;
 }
 

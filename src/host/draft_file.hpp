@@ -7,8 +7,8 @@
 
 namespace gpuinfo {
 
-/// A hidden file beside `path`, or beside where that link leads. It is removed unless it takes
-/// that file's place. What fails gives false, with errno set.
+/// A hidden temporary file in the folder of `path`, or of its target if `path` is a link. It is
+/// removed unless commit() renames it to that file. Failures return false, with errno set.
 class DraftFile {
  public:
   explicit DraftFile(const std::string& path);
@@ -26,7 +26,7 @@ class DraftFile {
   Descriptor file_;
 };
 
-/// Takes the space now, where the file system can, so that a full disk is found first.
+/// Allocates the space now if the file system can, so that a full disk is noticed before writing.
 bool reserve_space(int descriptor, uint64_t bytes);
 
 }  // namespace gpuinfo

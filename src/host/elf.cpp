@@ -1,6 +1,7 @@
 #include "host/elf.hpp"
 
 #include <link.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <climits>
@@ -93,15 +94,16 @@ void read_dynamic(const BinaryFile& file, const ElfW(Phdr) & dynamic,
   elf.binds_now = values.contains(DT_BIND_NOW) || (values[DT_FLAGS] & DF_BIND_NOW) != 0 ||
                   (flags & DF_1_NOW) != 0;
   elf.skips_system_folders = (flags & DF_1_NODEFLIB) != 0;
-  // libc has an interpreter too, but also a name to be linked by.
+  // libc has an interpreter too, but unlike an executable it has a soname.
   if ((flags & DF_1_PIE) != 0 || (elf.interpreter && !elf.soname))
     elf.kind = ElfFile::Kind::executable;
-  // The relative ones come first, and name no symbol.
+  // Relative relocations come first, and name no symbol.
   const uint64_t relative = std::min(values[DT_RELACOUNT] * sizeof(ElfW(Rela)), values[DT_RELASZ]);
   elf.relocations = {offset_of(values[DT_RELA]) + relative, values[DT_RELASZ] - relative};
 }
 
-void read_segments(const BinaryFile& file, const ElfW(Ehdr) & header, ElfFile& elf) {
+void read_segments(const BinaryFile& file, const ElfW(Ehdr) & header, uint64_t page_bytes,
+                   ElfFile& elf) {
   const auto segments = read_table<ElfW(Phdr)>(file, header.e_phoff, header.e_phnum);
   if (header.e_phentsize != sizeof(ElfW(Phdr)) || header.e_phnum == 0) {
     elf.damage = "has a corrupt header";
@@ -111,6 +113,14 @@ void read_segments(const BinaryFile& file, const ElfW(Ehdr) & header, ElfFile& e
     return segment.p_type == PT_LOAD && segment.p_filesz > 0 &&
            !file.holds({segment.p_offset, segment.p_filesz});
   };
+  // A file that was linked for 4 KiB pages may not load on an Arm kernel with 64 KiB pages.
+  const auto misaligned = [page_bytes](const ElfW(Phdr) & segment) {
+    return segment.p_type == PT_LOAD && segment.p_filesz > 0 &&
+           (segment.p_vaddr - segment.p_offset) % page_bytes != 0;
+  };
+  if (std::ranges::any_of(segments, misaligned))
+    elf.damage =
+        "is not aligned for this kernel's " + std::to_string(page_bytes / kKiB) + " KiB pages";
   if (segments.size() < header.e_phnum || std::ranges::any_of(segments, cut_off))
     elf.damage = "is truncated";
   const auto first = [&segments](uint32_t type) {
@@ -163,6 +173,10 @@ const ElfSection* ElfFile::find_section(std::string_view name) const {
 }
 
 std::optional<ElfFile> parse_elf(const BinaryFile& file) {
+  return parse_elf(file, static_cast<uint64_t>(sysconf(_SC_PAGESIZE)));
+}
+
+std::optional<ElfFile> parse_elf(const BinaryFile& file, uint64_t page_bytes) {
   const std::string start = file.read({0, sizeof(ElfW(Ehdr))});
   // Both classes have the same fields up to the machine.
   if (!start.starts_with(ELFMAG) || start.size() < sizeof(Elf32_Ehdr)) return std::nullopt;
@@ -175,7 +189,7 @@ std::optional<ElfFile> parse_elf(const BinaryFile& file) {
   if (header.e_type == ET_REL) elf.kind = ElfFile::Kind::object;
   if (header.e_type != ET_EXEC && header.e_type != ET_DYN) return elf;
   elf.kind = header.e_type == ET_EXEC ? ElfFile::Kind::executable : ElfFile::Kind::library;
-  read_segments(file, header, elf);
+  read_segments(file, header, page_bytes, elf);
   return elf;
 }
 

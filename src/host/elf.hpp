@@ -15,7 +15,8 @@ struct ElfSection {
   ByteRange bytes;
 };
 
-/// What the headers of an ELF file say. All but `facts` and `kind` needs a native file or a cubin.
+/// What the headers of an ELF file say. For a file that is neither native nor a cubin, only `facts`
+/// and `kind` are filled in.
 struct ElfFile {
   enum class Kind { executable, library, object, cubin, other };
 
@@ -25,15 +26,17 @@ struct ElfFile {
   std::optional<std::string> interpreter, soname, rpath, runpath;
   bool binds_now = false;
   bool skips_system_folders = false;  ///< -z nodefaultlib
-  ByteRange relocations;              ///< Those that are never put off until a call.
+  ByteRange relocations;              ///< Those that are never bound lazily.
   std::vector<ElfSection> sections;
-  bool sections_lost = false;  ///< It says that it has some, and they are not there.
+  bool sections_lost = false;  ///< The header lists sections that are not in the file.
 
   const ElfSection* find_section(std::string_view name) const;
 };
 
 /// Nothing if it is not an ELF file.
 std::optional<ElfFile> parse_elf(const BinaryFile& file);
+/// The same, for a kernel with this page size.
+std::optional<ElfFile> parse_elf(const BinaryFile& file, uint64_t page_bytes);
 std::optional<ElfFile> read_elf(const std::string& path);
 
 /// The dynamic symbols of a file.
@@ -54,12 +57,12 @@ class ElfSymbols {
 
   /// Whether the loader would bind the import to this file.
   bool defines(const Import& wanted) const;
-  /// The loader lets a library without any versions pass for all of them.
+  /// The loader accepts an unversioned library for any version.
   bool offers_version(const std::string& name) const {
     return versions_.empty() || versions_.contains(name);
   }
 
-  // Both leave out the weak ones.
+  // Both leave out weak references.
   std::vector<Import> imports;
   std::vector<Version> needed_versions;
 

@@ -76,7 +76,7 @@ std::optional<std::string> toolkit_of(const BinaryFile& file, const FatbinEntry&
   return entry.has_second_abi() && entry.architecture < 100 ? std::optional("13") : std::nullopt;
 }
 
-/// The oldest major version is one that the runtime has at least.
+/// Keeps the oldest major version, because the runtime is at least that new.
 void note_toolkit(const std::string& release, GpuCode& code) {
   const auto order = [](const std::string& text) {
     const CudaVersion version = CudaVersion::parse(text).value_or(CudaVersion{});
@@ -148,7 +148,7 @@ void read_fatbins(const BinaryFile& file, ByteRange range, ModuleGroup::Place pl
 }
 
 void find_fatbins(const BinaryFile& file, ByteRange range, GpuCode& code) {
-  // Each false start may be followed far, so a file full of them is given up.
+  // A false match of the magic number can take long to rule out, so the search stops after many.
   int false_starts = 0;
   for (uint64_t at = range.offset; at < range.end() && false_starts < 100;) {
     const std::string block = file.read({at, std::min(range.end() - at, 256 * kKiB)});

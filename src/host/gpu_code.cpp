@@ -87,7 +87,7 @@ bool has_gpu_sections(const ElfFile& elf) {
 
 GpuCode read_gpu_sections(const BinaryFile& file, const ElfFile& elf) {
   GpuCode code;
-  if (elf.sections_lost) code.unread = "its table of sections is cut off";
+  if (elf.sections_lost) code.unread = "its ELF section table is truncated";
   for (const std::string_view name : {kCudaSection, kRelocatableSection, kHipSection}) {
     const ElfSection* section = elf.find_section(name);
     if (!section) continue;
@@ -149,7 +149,7 @@ void add_module(const ModuleGroup& group, GpuCode& code) {
   } else if (code.modules.size() < kMostGroups && group.targets.size() <= kMostTargets) {
     code.modules.push_back(group);
   } else {
-    code.unread = "it has more kinds of GPU code than gpuinfo keeps";
+    code.unread = "it has more kinds of GPU code than gpuinfo can record";
   }
 }
 

@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view kBundleMagic = "__CLANG_OFFLOAD_BUNDLE__", kCompressedMagic = "CCOB";
 constexpr uint64_t kBundleAlignment = 4096, kLargestBundleIndex = 16 * kKiB;
 
-/// The system's copy. One that LD_LIBRARY_PATH offers would be the user's code.
+/// Only the system's copy, because loading one from LD_LIBRARY_PATH would run the user's code.
 void* system_zstd() {
   for (const LoadedLibrary& library : LibrarySearch({}).candidates("libzstd.so.1", {})) {
     if (void* handle = dlopen(library.path.c_str(), RTLD_NOW)) return handle;
@@ -112,7 +112,7 @@ void read_hip_bundles(const BinaryFile& file, ByteRange range, GpuCode& code) {
       code.unread = "its HIP code is in a format that gpuinfo does not know";
     }
     if (!size || *size > range.end() - at) return mark_damaged(code);
-    // Each source file's bundle starts a page of its own.
+    // Each source file's bundle starts at a multiple of 4 KiB, whatever the page size.
     at += (*size + kBundleAlignment - 1) / kBundleAlignment * kBundleAlignment;
   }
 }

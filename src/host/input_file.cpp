@@ -14,7 +14,7 @@
 namespace gpuinfo {
 namespace {
 
-/// What is not valid stays as it is, and so is refused as binary.
+/// Invalid text is left unchanged, and is later refused as binary.
 std::string from_wide(const std::string& bytes, size_t width, bool big_endian) {
   return utf8_from_wide(bytes, width, big_endian).value_or(bytes);
 }
@@ -25,7 +25,7 @@ std::string to_utf8(std::string bytes) {
     return from_wide(bytes, 4, bytes[0] == '\0');
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
     return from_wide(bytes, 2, bytes[0] == '\xFE');
-  // Without a mark, UTF-16 still shows in the ASCII that all of these files start with.
+  // Without a byte order mark, UTF-16 still shows in the ASCII that all of these files start with.
   const bool alternates = bytes.size() >= 4 && (bytes[0] == '\0') == (bytes[2] == '\0') &&
                           (bytes[1] == '\0') == (bytes[3] == '\0') &&
                           (bytes[0] == '\0') != (bytes[1] == '\0');

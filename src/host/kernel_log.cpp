@@ -52,7 +52,7 @@ class LogStream {
     for (const std::string_view mark : {"\uFEFF", "\xFF\xFE", "\xFE\xFF"}) {
       if (line.starts_with(mark)) line.remove_prefix(mark.size());
     }
-    // A log that was copied from a web page has spaces that do not break.
+    // A log that was copied from a web page has non-breaking spaces.
     constexpr std::string_view kNoBreakSpace = "\u00A0";
     if (line.find('\x1b') == std::string_view::npos && !contains(line, kNoBreakSpace))
       return digest_.add_line(line);
@@ -105,10 +105,10 @@ Reading<std::vector<LogEvent>> read_kernel_log(double uptime_seconds) {
     stream.feed({record.data(), static_cast<size_t>(got)});
   }
   const SavedLog read = stream.finish(uptime_seconds);
-  // A kernel's log is never empty, but the stand-in that a sandbox gives for it is.
+  // A kernel's log is never empty, but a sandbox's emulated /dev/kmsg is.
   if (struct stat file{};
       read.kernel_lines == 0 && (fstat(log.get(), &file) != 0 || !S_ISREG(file.st_mode)))
-    return NoValue{Absence::not_permitted, "/dev/kmsg gives no lines"};
+    return NoValue{Absence::not_permitted, "/dev/kmsg is empty"};
   if (read.overflowed) return NoValue{Absence::failed, "it has too many different errors"};
   return read.events;
 }

@@ -18,11 +18,12 @@ std::string platform_name() {
 
 /// What $LIB stands for: Debian's family has a folder for each architecture.
 std::string system_library_folder() {
-  const std::string multiarch = "lib/" + platform_name() + "-linux-gnu";
+  const std::string multiarch = "lib/" + multiarch_name();
   return path_exists("/" + multiarch + "/libc.so.6") ? multiarch : "lib64";
 }
 
-/// Those that the loader tries within each folder before the folder itself, the best first.
+/// The hwcaps subfolders that the loader tries before each folder itself, the best first. glibc has
+/// no glibc-hwcaps levels for Arm.
 Strings hardware_subfolders() {
   const int glibc = parse_integer<int>(split(gnu_get_libc_version(), ".").at(1)).value_or(0);
   Strings names;
@@ -41,33 +42,7 @@ Strings hardware_subfolders() {
 
 }  // namespace
 
-ProcessEnvironment ProcessEnvironment::own() {
-  ProcessEnvironment own{.folder = real_path(".")};
-  for (char** entry = environ; *entry; ++entry) {
-    if (const char* mark = std::strchr(*entry, '='))
-      own.variables.emplace(std::string(*entry, mark - *entry), mark + 1);
-  }
-  return own;
-}
-
-std::string ProcessEnvironment::variable(const std::string& name) const {
-  const auto found = variables.find(name);
-  return found == variables.end() ? "" : found->second;
-}
-
-std::string ProcessEnvironment::absolute(const std::string& path) const {
-  Strings parts = split(path.starts_with('/') ? path : folder + "/" + path, "/");
-  std::erase(parts, ".");
-  return "/" + join(parts, "/");
-}
-
-std::optional<std::string> ProcessEnvironment::find_on_path(const std::string& name) const {
-  for (const std::string& entry : split(variable("PATH"), ":")) {
-    const std::string path = absolute(entry + "/" + name);
-    if (access(path.c_str(), X_OK) == 0 && !is_folder(path)) return path;
-  }
-  return std::nullopt;
-}
+std::string multiarch_name() { return platform_name() + "-linux-gnu"; }
 
 LibrarySearch::LibrarySearch(ProcessEnvironment environment, std::string root)
     : environment_(std::move(environment)),
@@ -166,7 +141,7 @@ std::vector<LibraryCopy> find_library(const std::string& name) {
          real.starts_with(system_path("/usr/lib")) || real.starts_with(system_path("/lib")),
          elf ? std::optional(elf->facts) : std::nullopt});
   }
-  // The loader passes over other architectures.
+  // The loader skips files for other architectures.
   std::stable_partition(copies.begin(), copies.end(),
                         [](const LibraryCopy& copy) { return !copy.elf || copy.elf->native; });
   return copies;

@@ -4,25 +4,15 @@
 #include <map>
 
 #include "host/elf.hpp"
+#include "host/process_environment.hpp"
 #include "snapshot/programs.hpp"
 
 namespace gpuinfo {
 
-/// The environment of a process, and the folder that it runs in.
-struct ProcessEnvironment {
-  std::map<std::string, std::string> variables;
-  std::string folder;
+/// The name of Debian's library folder for this CPU: "x86_64-linux-gnu" or "aarch64-linux-gnu".
+std::string multiarch_name();
 
-  static ProcessEnvironment own();
-  /// Empty if it is not set.
-  std::string variable(const std::string& name) const;
-  /// Without "." and doubled slashes. Links and ".." stay, as they do for the loader.
-  std::string absolute(const std::string& path) const;
-  /// The file that a shell would start for a name without a slash.
-  std::optional<std::string> find_on_path(const std::string& name) const;
-};
-
-/// The folders that one request has besides the system's.
+/// The folders that one lookup searches besides the system's.
 struct SearchFolders {
   Strings rpath, library_path, runpath;
   bool skips_system_folders = false;
@@ -53,7 +43,8 @@ class LibrarySearch {
   std::map<std::string, Strings> existing_;
 };
 
-/// Each distinct file that a name could mean to this process, the one that it would get first.
+/// Each distinct file that this process could load under a name. The first is the one that it would
+/// load.
 std::vector<LibraryCopy> find_library(const std::string& name);
 
 }  // namespace gpuinfo

@@ -55,7 +55,7 @@ void LinkMap::start(const std::string& path) {
       objects_[*preloaded].library.source = LibrarySource::preload;
       objects_[0].needs.push_back(*preloaded);
     }
-    faults_.missing.resize(missing);  // The loader complains of those, and goes on.
+    faults_.missing.resize(missing);  // The loader only warns about a missing preload.
   }
   load_needs(0);
   for (Object& object : objects_) object.global = true;
@@ -131,7 +131,7 @@ std::optional<LinkMap::Index> LinkMap::load(const std::string& name, Index calle
     const ObjectFile& file = files_->at(library.path);
     if (file.loadable()) return add(library, parent);
     if (file.error == ENOENT) continue;
-    // The loader passes over what it may not read, and other architectures. Anything else ends it.
+    // The loader skips unreadable files and other architectures. Any other defect ends the search.
     const bool passed_over = file.error == EACCES || (file.elf && !file.elf->facts.native);
     if (!passed_over || !refused) refused = library;
     if (!passed_over) break;

@@ -8,7 +8,7 @@
 
 namespace gpuinfo {
 
-/// An ELF file whose headers are read once, and whose symbols when they are first asked for.
+/// An ELF file. Its headers are read once, and its symbols are read on first use.
 class ObjectFile {
  public:
   explicit ObjectFile(std::string path);
@@ -59,7 +59,7 @@ class LinkMap {
     Index needed_by;
     std::optional<LoadedLibrary> refused;
   };
-  /// Either the versions that one library lacks, or the symbols that all do.
+  /// Either the versions that one library lacks, or the symbols that no library defines.
   struct Unbound {
     Index needed_by;
     std::vector<ElfSymbols::Version> versions;
@@ -75,8 +75,7 @@ class LinkMap {
 
   /// Starts a process from a loadable file, with what is preloaded and all that they need.
   void start(const std::string& path);
-  /// Takes loadable files for loaded, as a running process has them mapped. Its program comes
-  /// first.
+  /// Treats the files that a running process has mapped as loaded. The program must come first.
   void adopt(const std::vector<LoadedLibrary>& libraries);
   /// As dlopen from the object `caller`. A name with a slash is a path.
   std::optional<Index> open(const std::string& name, Index caller = 0, bool global = false);
@@ -87,7 +86,7 @@ class LinkMap {
   /// These objects and all that they need, breadth first.
   std::vector<Index> closure(std::vector<Index> roots) const;
   const std::vector<Object>& objects() const { return objects_; }
-  /// Those since the last call.
+  /// The faults since the last call.
   Faults take_faults() { return std::exchange(faults_, {}); }
 
   /// The path at which Python code would have loaded a library that the search does not find.

@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t kMostEvents = 2000, kLongestQuote = 400;
 
-/// One line, without the names of the programs that ran, which are nobody's business in a report.
+/// One line, without the names of the programs that ran, which are private and stay out of reports.
 std::string quotation(std::string text) {
   for (const char* line_break : {"\\x0a", "#012", "\\n"})
     text = replace_all(text, std::string(line_break) + "NVRM:", " ");
@@ -26,7 +26,8 @@ std::string quotation(std::string text) {
 
 bool has_year(double calendar_seconds) { return calendar_seconds >= kCalendarYearSeconds; }
 
-/// Negative if `later` is in fact earlier. Without a year, the nearer way round counts.
+/// Negative if `later` is in fact earlier. Without a year, the shorter distance around the calendar
+/// is used.
 double seconds_between(double earlier, double later) {
   return has_year(earlier) && has_year(later)
              ? later - earlier
@@ -43,7 +44,7 @@ std::optional<std::string> how_it_ends(const LogEvent& event, const LogEvent& en
        event.refusal == Refusal::needs_open_module);
   if (end.kind == Kind::driver_loaded && (event.kind == Kind::xid || event.kind == Kind::sxid ||
                                           event.kind == Kind::nvlink_failed || refused_later))
-    return "the driver has been loaded anew since";
+    return "the driver has been reloaded since";
   if (end.kind != Kind::reset_done || end.pci_address != event.pci_address) return std::nullopt;
   if (event.kind == Kind::reset_failed) return "a later reset succeeded";
   const bool was_reset =

@@ -79,13 +79,13 @@ std::optional<std::string> leading_address(std::string_view text) {
   return std::string(text.substr(0, end)).append(has_function ? text.substr(end, 2) : ".0");
 }
 
-/// From "PCI:0000:3b:00): 79, pid=…", as both Xids and SXids go on.
+/// From "PCI:0000:3b:00): 79, pid=…", which is how both Xid and SXid lines continue.
 std::optional<LogEvent> parse_numbered(LogKind kind, std::string_view text) {
   std::string_view rest = text_after(text, "): ");
   const auto number = leading_number(rest);
   if (!number) return std::nullopt;
   LogEvent event{kind, *number, leading_address(text)};
-  // A program's name is no word of the driver's.
+  // Skip the program's name, which could contain any word.
   if (const auto name = text_after(rest.substr(0, 40), ", name="); !name.empty())
     rest = text_after(rest.substr(static_cast<size_t>(name.data() - rest.data())), ",");
   if (const size_t word = rest.find("atal"); word != std::string_view::npos) {
@@ -163,7 +163,7 @@ std::optional<LogEvent> parse_amd(std::string_view message, LogEvent event) {
   }
   auto match = match_phrase(message, kAmdPhrases, std::move(event));
   if (!match) return match;
-  // Displays have timeouts too, and the driver also counts aloud when it has found no error.
+  // Displays have timeouts too, and the driver also logs error counts of 0.
   const bool harmless = (contains(message, " timeout, ") && !contains(message, " ring ")) ||
                         contains(message, " 0 uncorrectable") ||
                         contains(message, " 0 new uncorrectable") || message.ends_with("ret = 0");
@@ -196,7 +196,7 @@ std::optional<LogEvent> LogMessageParser::parse_nvidia(std::string_view message)
     if (contains(message, "fallen off the bus"))
       return LogEvent{LogKind::xid, kXidOffTheBus, address};
     LogEvent event{.kind = LogKind::init_failed, .pci_address = address};
-    // The first of the three codes is the step that failed, and the firmware's start at 0x60.
+    // The first of the three codes is the step that failed. The firmware's steps start at 0x60.
     const auto step = leading_number(text_after(message, "RmInitAdapter failed! (0x"), 16);
     if (step >= 0x60 && step < 0x70) event.refusal = Refusal::firmware;
     if (contains(message, "necessary power cables")) event.refusal = Refusal::no_power;

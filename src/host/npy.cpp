@@ -20,8 +20,7 @@ constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
 /// The header is a Python literal, which differs from JSON only in its spelling.
 Json parse_python_literal(std::string_view text) {
-  std::string json;
-  int depth = 0;
+  std::string json, closers;
   for (size_t at = 0; at < text.size(); ++at) {
     const char letter = text[at];
     if (letter == '\'' || letter == '"') {
@@ -29,10 +28,12 @@ Json parse_python_literal(std::string_view text) {
       while (++at < text.size() && text[at] != letter) at += text[at] == '\\' ? 1 : 0;
       json += dump(text.substr(start, at - start));
     } else if (letter == '(' || letter == '[' || letter == '{') {
-      if (++depth > kDeepestNesting) damaged_header();
+      closers += letter == '(' ? ')' : letter == '[' ? ']' : '}';
+      if (std::ssize(closers) > kDeepestNesting) damaged_header();
       json += letter == '{' ? '{' : '[';
     } else if (letter == ')' || letter == ']' || letter == '}') {
-      --depth;
+      if (!closers.ends_with(letter)) damaged_header();
+      closers.pop_back();
       json.erase(json.find_last_not_of(' ') + 1);
       if (json.ends_with(',')) json.pop_back();
       json += letter == '}' ? '}' : ']';
@@ -48,7 +49,7 @@ uint64_t bytes_of_items(uint64_t item_bytes, const Json& shape) {
   for (const Json& side : shape) {
     if (!side.is_number_unsigned()) damaged_header();
     if (__builtin_mul_overflow(item_bytes, side.get<uint64_t>(), &item_bytes))
-      throw UsageError("its header claims more than any file holds");
+      throw UsageError("its header describes more data than any file holds");
   }
   return item_bytes;
 }
@@ -78,10 +79,11 @@ void require_magic(std::string_view start) {
   if (start.starts_with(kNpyMagic)) return;
   throw UsageError(start.empty()                  ? "it is empty"
                    : kNpyMagic.starts_with(start) ? "it is truncated within its header"
-                   : start.starts_with("PK") ? "it is a zip archive, as numpy.savez writes; take "
-                                               "one .npy file out of it with unzip"
-                   : start.starts_with("\x1f\x8b") ? "it is compressed; unpack it with gunzip"
-                                                   : "it is not a .npy file, as numpy.save writes");
+                   : start.starts_with("PK") ? "it is a zip archive, such as numpy.savez writes; "
+                                               "extract one .npy file from it with unzip"
+                   : start.starts_with("\x1f\x8b")
+                       ? "it is compressed; unpack it with gunzip"
+                       : "it is not a .npy file; write the array with numpy.save");
 }
 
 }  // namespace
@@ -91,9 +93,11 @@ NpyFile NpyFile::parse(const BinaryFile& file) {
   const std::string start = file.read({0, 12});
   require_magic(start);
   if (start.size() < 12) throw UsageError("it is truncated within its header");
-  const int version = value_at<uint8_t>(start, 6);
-  if (version < 1 || version > 3)
-    throw UsageError(fmt::format("its format {} is not one of 1 to 3", version));
+  const int version = value_at<uint8_t>(start, 6), minor_version = value_at<uint8_t>(start, 7);
+  if (version < 1 || version > 3 || minor_version != 0)
+    throw UsageError(
+        fmt::format("its .npy format version is {}.{}, and gpuinfo reads only 1.0, 2.0 and 3.0",
+                    version, minor_version));
   const ByteRange text = version == 1 ? ByteRange{10, value_at<uint16_t>(start, 8)}
                                       : ByteRange{12, value_at<uint32_t>(start, 8)};
   if (!file.holds(text)) throw UsageError("it is truncated within its header");

@@ -20,15 +20,15 @@ bool is_stream(const std::string& path) {
   return stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode);
 }
 
-/// Whether a file that cannot be replaced for this reason may still be written: it is a mount of
-/// its own, or its folder is another user's or read-only.
+/// Whether a file that cannot be replaced for this reason may still be written: it is a mount
+/// point, or its folder is another user's or read-only.
 bool can_only_be_overwritten(const std::string& target, int error) {
   const bool refused =
       error == EBUSY || error == EXDEV || error == EACCES || error == EPERM || error == EROFS;
   return refused && access(target.c_str(), W_OK) == 0;
 }
 
-/// The room is reserved first, so that a full disk leaves the old text.
+/// The space is reserved first, so that a full disk leaves the old text.
 bool overwrite(const std::string& target, std::string_view text) {
   const auto size = static_cast<off_t>(text.size());
   Descriptor file(open(target.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
@@ -47,7 +47,7 @@ int replace_file(const std::string& target, std::string_view text) {
 }  // namespace
 
 std::string describe_write_error(int error) {
-  return error == EINTR ? "nothing read it in time" : std::strerror(error);
+  return error == EINTR ? "no reader took the output in time" : std::strerror(error);
 }
 
 void cannot_write(const std::string& path, int error) {
@@ -55,7 +55,8 @@ void cannot_write(const std::string& path, int error) {
 }
 
 void check_writable(const std::string& path) {
-  if (path == "-") throw UsageError("'-' is stdout only for --output; name a file, or /dev/stdout");
+  if (path == "-")
+    throw UsageError("'-' means stdout only for --output; give a file name, or /dev/stdout");
   if (path.empty()) cannot_write(path, ENOENT);
   if (is_folder(path) || path.ends_with('/')) cannot_write(path, EISDIR);
   if (access(path.c_str(), W_OK) != 0 && (errno != ENOENT || is_stream(path)))
@@ -73,7 +74,7 @@ void check_replaceable(const std::string& path) {
   if (struct statx status{}; statx(AT_FDCWD, path.c_str(), 0, 0, &status) == 0 &&
                              (status.stx_attributes & kMountRoot) != 0)
     throw UsageError("'" + path +
-                     "' is a mount of its own, so it cannot be replaced; mount its folder");
+                     "' is a mount point, so it cannot be replaced; mount its folder instead");
 }
 
 void save_file(const std::string& path, std::string_view text) {

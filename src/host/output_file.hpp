@@ -16,7 +16,7 @@ void check_replaceable(const std::string& path);
 /// UsageError.
 void save_file(const std::string& path, std::string_view text);
 
-/// An errno in words. EINTR ends only the wait for a reader.
+/// An errno in words. EINTR can only come from waiting for a reader.
 std::string describe_write_error(int error);
 
 }  // namespace gpuinfo

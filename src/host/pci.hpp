@@ -25,7 +25,7 @@ bool has_unassigned_bar(const std::string& pci_address);
 
 /// Nothing if the machine names none.
 std::optional<int> numa_node_of(const std::string& pci_address);
-/// Of the CPU that runs the calling thread.
+/// The NUMA node of the CPU that runs the calling thread.
 int current_numa_node();
 
 /// Makes the calling thread, and those it starts, run and allocate next to a device. Returns the

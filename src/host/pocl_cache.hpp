@@ -7,8 +7,9 @@
 
 namespace gpuinfo {
 
-/// PoCL offers no device when it cannot write its cache, as under a read-only home. While this
-/// lives, new workers get a temporary one in that case. A POCL_CACHE_DIR that is set is left alone.
+/// PoCL offers no device when it cannot write its cache, as under a read-only home. In that case,
+/// new workers use a temporary cache while this object exists. A POCL_CACHE_DIR that is set is left
+/// alone.
 class TemporaryPoclCache {
  public:
   TemporaryPoclCache();

@@ -49,7 +49,7 @@ std::optional<ProcessStat> read_process_stat(int pid) {
                      parse_integer<uint64_t>(fields[kStartTime]).value_or(0)};
 }
 
-/// Some drivers give the host's pids inside a container, where they may be those of others.
+/// Some drivers give the host's pids inside a container, where they may belong to other processes.
 GpuProcess::Access access_to(int pid, const std::string& status) {
   using enum GpuProcess::Access;
   if (in_host_pid_namespace()) return read;

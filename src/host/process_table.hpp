@@ -1,5 +1,5 @@
-// Who is behind a pid, from /proc. Some of its files wait for a lock that a process which is stuck
-// in a driver holds, so this is for workers.
+// The user, command and job of a pid, from /proc. Some of its files wait for a lock that a process
+// which is stuck in a driver holds, so this is for workers.
 #pragma once
 
 #include <map>
@@ -9,7 +9,8 @@
 
 namespace gpuinfo {
 
-/// Whether this process sees all of the machine's, under the pids that kernel drivers give.
+/// Whether this process sees all of the machine's processes, under the pids that kernel drivers
+/// give.
 bool in_host_pid_namespace();
 
 /// What each open descriptor of a process refers to. Nothing, with errno set, if that is not known.
@@ -18,17 +19,18 @@ std::optional<std::map<int, std::string>> open_files_of(int pid);
 /// Whether it is a worker of the same run as this one.
 bool is_sibling_worker(int pid);
 
-/// A file of /proc/PID that needs the process's memory; empty if it does not come at once.
+/// A file of /proc/PID that needs the process's memory; empty if reading it blocks.
 std::string read_memory_file(int pid, const std::string& name);
 
-/// Names processes, and remembers those of the latest call.
+/// Identifies processes, and caches those of the latest call.
 class ProcessTable {
  public:
-  /// Arguments may hold secrets, so only what is not meant to be saved has `whole_commands`.
+  /// Arguments may hold secrets, so `whole_commands` is only for output that is not meant to be
+  /// saved.
   explicit ProcessTable(bool whole_commands = false) : whole_commands_(whole_commands) {}
 
-  /// Fills in all that a driver does not know. A pid is believed only where it cannot be that of
-  /// another process.
+  /// Fills in all that a driver does not know. A pid is trusted only if it cannot belong to another
+  /// process.
   void identify(std::vector<GpuProcess>& processes);
 
  private:

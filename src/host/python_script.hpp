@@ -8,7 +8,7 @@ namespace gpuinfo {
 /// The program that a script's first lines name, as a path or as a name to find on PATH.
 std::optional<std::string> script_interpreter(std::string_view text);
 
-/// As the script at `path` gets it, with the flags of its first line.
+/// The installation as the script at `path` sees it, given the flags on its first line.
 PythonInstallation python_of_script(const std::string& path, std::string_view text,
                                     const std::string& interpreter, ProcessEnvironment environment);
 

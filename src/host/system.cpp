@@ -2,15 +2,13 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
-#include <cstring>
 #include <filesystem>
 
 #include "host/files.hpp"
 #include "host/identity.hpp"
 #include "host/kfd.hpp"
 #include "host/pci.hpp"
+#include "host/process_environment.hpp"
 
 namespace gpuinfo {
 namespace {
@@ -65,51 +63,7 @@ std::string read_distribution() {
   return ids;
 }
 
-constexpr const char* kDeviceVariables[] = {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",
-                                            "HIP_VISIBLE_DEVICES",  "ROCR_VISIBLE_DEVICES",
-                                            "GPU_DEVICE_ORDINAL",   "HSA_OVERRIDE_GFX_VERSION",
-                                            "ZE_AFFINITY_MASK"};
-
-constexpr const char* kOtherVariables[] = {
-    // OpenCL, and the dynamic loader
-    "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH", "RUSTICL_ENABLE", "POCL_DEVICES",
-    "LD_LIBRARY_PATH", "LD_PRELOAD", "CONDA_PREFIX",
-    // CUDA
-    "CUDA_HOME", "CUDA_PATH", "CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT", "CUDA_MODULE_LOADING",
-    "CUDA_CACHE_DISABLE", "CUDA_CACHE_PATH", "CUDA_CACHE_MAXSIZE", "CUDA_DEVICE_MAX_CONNECTIONS",
-    "CUDA_MANAGED_FORCE_DEVICE_ALLOC", "CUDA_MPS_PIPE_DIRECTORY",
-    "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", "CUDA_MPS_PINNED_DEVICE_MEM_LIMIT", "NVIDIA_TF32_OVERRIDE",
-    // ROCm
-    "ROCM_PATH", "HIP_PATH", "HIP_LAUNCH_BLOCKING", "HSA_XNACK", "HSA_ENABLE_SDMA", "HSA_CU_MASK",
-    "AMD_SERIALIZE_KERNEL", "AMD_SERIALIZE_COPY", "GPU_MAX_HW_QUEUES"};
-
-void read_environment(System& system) {
-  for (char** entry = environ; *entry; ++entry) {
-    const std::string name(*entry, std::strcspn(*entry, "="));
-    if (affects_gpu_programs(name))
-      system.environment[name] = environment_variable(name.c_str()).value_or("");
-  }
-  for (char** entry = environ; *entry; ++entry) {
-    const std::string name(*entry, std::strcspn(*entry, "=")), typed = lowercase(name);
-    for (const char* known : kDeviceVariables) {
-      // Other vendors' variables differ in the first word, and people's own ones add a word.
-      const std::string meant = lowercase(known);
-      if (!system.variable(known) && typed.starts_with(meant.substr(0, meant.find('_'))) &&
-          !typed.starts_with(meant + "_") && edit_distance(typed, meant) <= 2)
-        system.misspelt_variables[valid_utf8(name)] = known;
-    }
-  }
-}
-
 }  // namespace
-
-bool affects_gpu_programs(const std::string& variable) {
-  const auto among = [&variable](const auto& names) {
-    return std::ranges::count(names, variable) > 0;
-  };
-  return among(kDeviceVariables) || among(kOtherVariables) || among(kJitVariables) ||
-         among(kDebugVariables);
-}
 
 System read_system() {
   const auto exists = [](const char* path) { return path_exists(system_path(path)); };
@@ -131,7 +85,9 @@ System read_system() {
                                "microsoft"),
       .root = geteuid() == 0,
       .under_sudo = environment_variable("SUDO_USER").has_value()};
-  read_environment(system);
+  const ProcessEnvironment environment = ProcessEnvironment::own();
+  system.environment = environment.gpu_variables();
+  system.misspelt_variables = environment.misspelt_variables();
   return system;
 }
 

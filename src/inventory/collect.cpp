@@ -19,7 +19,8 @@ namespace {
 
 constexpr double kDriverPatienceSeconds = 1;
 
-/// What a vendor's library would say alone, if the loader has shown that it has devices.
+/// The probe of a vendor's library, taken from the loader's probe if that shows the library's
+/// devices.
 std::optional<DriverProbe> seen_through(const DriverProbe& loader, const std::string& library) {
   const auto copies = find_library(library);
   if (copies.empty() || !loader.outcome.finished()) return std::nullopt;
@@ -64,8 +65,9 @@ void Collector::start_opencl() {
   if (!loader_) loader_ = &start(snapshot_.probes.loader, options_.detail);
 }
 
-/// Asks the registered OpenCL drivers alone: all of them once the loader is in trouble, and for the
-/// whole stack each one that the loader does not vouch for.
+/// Probes the registered OpenCL drivers directly, without the loader. It probes all of them if the
+/// loader fails or is slow, and with `whole_stack` every driver that the loader has not shown to
+/// work.
 void Collector::ask_vendors() {
   Probes& probes = snapshot_.probes;
   const bool in_trouble = loader_->running() ? loader_->silent_seconds() > kDriverPatienceSeconds
@@ -81,7 +83,8 @@ void Collector::ask_vendors() {
   if (!registered_)
     registered_ = registered_icds(read_loader_rules(probes.loader.path.value_or("")));
   for (const IcdEntry& entry : *registered_) {
-    // NVIDIA's driver is slow to start, so it starts again only where the loader leaves a doubt.
+    // NVIDIA's driver is slow to start, so it is probed directly only if the loader lists none of
+    // its devices.
     const bool costly = !in_trouble && IcdFacts{entry}.is_nvidia();
     if (probes.find_vendor(entry.library) || (costly && loader_->running())) continue;
     if (const auto seen = costly ? seen_through(probes.loader, entry.library) : std::nullopt) {
@@ -147,7 +150,7 @@ void Collector::report_progress() const {
   Progress rows;
   for (const Running& one : running_) {
     if (!one.busy() || one.worker->silent_seconds() <= kDriverPatienceSeconds) continue;
-    rows.push_back({one.probe ? one.probe->library() : "The kernel's driver", std::nullopt,
+    rows.push_back({one.probe ? one.probe->library() : "The kernel driver", std::nullopt,
                     "waiting for an answer, up to " +
                         format_seconds(supervisor_.supervision().timeout_seconds)});
   }
@@ -171,7 +174,7 @@ Snapshot Collector::joined() const {
 Snapshot Collector::nvidia_part() {
   const auto begun = Clock::now();
   supervisor_.run_until([&] {
-    // Where NVIDIA's driver hangs, OpenCL's turn to hang must not come after it.
+    // If NVIDIA's driver hangs, OpenCL will too, so their timeouts should overlap.
     if (seconds_since(begun) > kDriverPatienceSeconds) start_opencl();
     advance();
     report_progress();

@@ -16,7 +16,7 @@ struct CollectOptions {
   bool tries_exit = false;
   /// False leaves out NVML and sysfs, for a caller that reads those itself.
   bool reads_sensors = true;
-  /// The topology is read where there are so many GPUs. The rules need it only for pairs.
+  /// The topology is read if there are at least this many GPUs. The rules need it only for pairs.
   size_t topology_from_gpus = 2;
 };
 
@@ -32,7 +32,8 @@ class Collector {
   Snapshot nvidia_part();
   /// Starts to ask OpenCL, unless that has been done.
   void start_opencl();
-  /// Starts what is due, and is true once all has been collected. For the supervisor's every tick.
+  /// Starts the workers that are due, and returns true once everything is collected. Call it on
+  /// every tick of the supervisor.
   bool advance();
   /// Waits for the rest.
   Snapshot finish();
@@ -63,7 +64,7 @@ class Collector {
   bool retried_nvml_ = false, reading_files_ = false, following_up_ = false, cut_short_ = false;
 };
 
-/// Adds what the kernel has logged since, as while the tests ran.
+/// Adds what the kernel has logged since the snapshot was taken, for example during the tests.
 void refresh_kernel_log(Snapshot& snapshot);
 
 Snapshot take_snapshot(const Supervision& supervision, const CollectOptions& options);

@@ -10,6 +10,7 @@
 #include "inventory/opencl_view.hpp"
 #include "inventory/sysfs_properties.hpp"
 #include "inventory/visibility.hpp"
+#include "snapshot/cuda_versions.hpp"
 #include "snapshot/error_codes.hpp"
 
 namespace gpuinfo {
@@ -149,11 +150,16 @@ Sensors sensors_of(const PhysicalDevice& known, const Snapshot& snapshot) {
   const SysfsGpu* files = sysfs_of(known, snapshot);
   if (!known.has_nvidia_driver()) return files ? files->sensors : Sensors{};
   Sensors sensors = nvml_sensors_of(known, snapshot);
-  if (files) sensors.pcie_path = files->sensors.pcie_path;
+  if (!known.has_links()) {
+    // An integrated GPU's data crosses no PCIe link, whatever link it claims to have.
+    sensors.link = sensors.best_link = {};
+  } else if (files) {
+    sensors.pcie_path = files->sensors.pcie_path;
+  }
   return sensors;
 }
 
-/// `show` has what the kernel's files say beside NVML's answers, or else beside the first API's.
+/// `show` lists the values from sysfs with NVML's properties, or else with the first API's.
 void add_sysfs_properties(PhysicalDevice& known, const SysfsGpu& files, const System& system) {
   auto& apis = known.device.apis;
   if (apis.empty()) return;
@@ -183,6 +189,10 @@ void describe(PhysicalDevice& known, const Snapshot& snapshot) {
   device.vendor = first_known(known, &ApiDevice::vendor);
   device.type = known.routes.front().seen.type;
   device.uuid = nvml && nvml->seen.uuid ? nvml->seen.uuid : first_known(known, &ApiDevice::uuid);
+  // A Jetson's NVML leaves out the prefix that CUDA_VISIBLE_DEVICES needs.
+  constexpr size_t kBareUuidLength = 36;
+  if (nvml && nvml->seen.uuid && nvml->seen.uuid->size() == kBareUuidLength)
+    device.uuid = "GPU-" + *nvml->seen.uuid;
   for (const ApiRoute& route : known.routes) {
     if (!device.pci_address) device.pci_address = route.pci_address;
   }
@@ -251,12 +261,15 @@ void join_devices(Snapshot& snapshot) {
   const auto add = [&](ApiRoute route) {
     if (route.seen.lacks_pci_domain && route.pci_address)
       route.pci_address = address_with_domain(route.seen, snapshot.system);
+    // Before Thor, a Jetson's GPU is not on the PCI bus, and CUDA gives zeros for its address.
+    if (route.pci_address == "0000:00:00.0" && is_tegra(route.seen.compute_capability.value_or(0)))
+      route.pci_address.reset();
     PhysicalDevice* same = find_same(devices, route, opencl);
     (same ? *same : devices.emplace_back()).routes.push_back(route);
   };
   for (const ApiDevice& seen : probes.nvml.devices) add({seen});
   for (const ApiDevice& seen : probes.cuda.devices) {
-    // One that CUDA counts but cannot name would be a second row for a GPU that NVML lists.
+    // A GPU that CUDA counts but cannot identify would be a second row for a GPU that NVML lists.
     if (!seen.failure) add({seen});
   }
   std::ranges::for_each(opencl.devices, add);

@@ -40,9 +40,9 @@ SysfsRequest sysfs_request(Snapshot snapshot, Detail detail, size_t topology_fro
   Strings of_nvidia;
   for (const PhysicalDevice* known : snapshot.all_devices()) {
     const std::string address = known->sysfs_address();
-    // A list needs nothing of NVIDIA's GPUs that NVML does not give.
+    // For a plain list, NVML gives everything about NVIDIA's GPUs.
     const bool wanted = detail > Detail::identity || !known->has_nvidia_driver();
-    // HIP can compute on one that has no OpenCL driver.
+    // HIP can compute on a GPU that has no OpenCL driver.
     const bool may_compute =
         known->hidden_by != HiddenBy::display ||
         (detail == Detail::health && !snapshot.system.kfd_nodes_at(address).empty());
@@ -71,7 +71,7 @@ std::optional<WorkerSpec> device_files_worker(Snapshot& snapshot) {
   };
   spec.on_end = [&snapshot, paths](const WorkerOutcome& outcome) {
     snapshot.kernel_drivers = outcome;
-    // A file that could not be tried has not been withheld.
+    // A file that was never tried must not look as if it were hidden on purpose.
     for (size_t i = snapshot.nodes.size(); outcome.failed() && i < paths.size(); ++i)
       snapshot.nodes.push_back({paths[i], ETIMEDOUT});
   };
@@ -91,7 +91,7 @@ std::optional<WorkerSpec> sysfs_worker(Snapshot& snapshot, Detail detail,
     snapshot.sysfs_outcome = outcome;
     for (int slot = 0; outcome.failed() && slot < std::ssize(request.addresses); ++slot) {
       const NoValue reason{Absence::timed_out,
-                           driver_death(outcome, "The kernel's driver", slot).summary};
+                           driver_death(outcome, "The kernel driver", slot).summary};
       const auto read = snapshot.sysfs.try_emplace(request.addresses[slot],
                                                    SysfsGpu{Sensors::without_values(reason)});
       // The processes come in a message of their own, after the rest.

@@ -1,4 +1,4 @@
-// What enters a kernel driver without any library, and may hang there like any other call.
+// Workers for sysfs and the device files. Reading those enters a kernel driver, and so can hang.
 #pragma once
 
 #include "process/worker.hpp"
@@ -25,10 +25,10 @@ constexpr MessageKind<DeviceNode> kNodeMessage{"node"};
 constexpr MessageKind<SysfsReading> kSysfsMessage{"sysfs"};
 constexpr MessageKind<Topology> kTopologyMessage{"topology"};
 
-// Each fills in its part of a snapshot whose drivers have been probed, and is nothing if there is
-// nothing to read.
+// Each fills in its part of a snapshot whose drivers have been probed, and returns no worker if
+// there is nothing to read.
 std::optional<WorkerSpec> device_files_worker(Snapshot& snapshot);
-/// With Detail::health, it also reads the topology of at least so many GPUs.
+/// With Detail::health, it also reads the topology if there are at least `topology_from_gpus` GPUs.
 std::optional<WorkerSpec> sysfs_worker(Snapshot& snapshot, Detail detail,
                                        size_t topology_from_gpus);
 

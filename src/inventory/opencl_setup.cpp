@@ -17,9 +17,9 @@ bool may_write(const std::string& path) { return access(path.c_str(), W_OK) == 0
 std::optional<std::string> look_elsewhere(const std::string& library) {
   const std::string name = base_name(library);
   if (const auto copies = find_library(name); !copies.empty()) return copies.front().path;
-  Strings folders = {"/usr/local/nvidia/lib64/", "/usr/lib/x86_64-linux-gnu/nvidia/current/",
-                     "/usr/lib/x86_64-linux-gnu/intel-opencl/", "/usr/lib64/intel-opencl/",
-                     "/usr/local/lib/"};
+  const std::string multiarch = "/usr/lib/" + multiarch_name();
+  Strings folders = {"/usr/local/nvidia/lib64/", multiarch + "/nvidia/current/",
+                     multiarch + "/intel-opencl/", "/usr/lib64/intel-opencl/", "/usr/local/lib/"};
   for (const std::string& package : list_folder(system_path("/opt"))) {
     if (!package.starts_with("rocm")) continue;
     for (const char* inner : {"/lib/", "/opencl/lib/", "/opencl/lib/x86_64/"})

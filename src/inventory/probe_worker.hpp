@@ -10,7 +10,7 @@ struct ProbeRequest {
   std::optional<std::string> vendor;
   Detail detail = Detail::identity;
   bool exits = false;           ///< Ends as a program would, through the driver's exit handlers.
-  std::optional<int> only_gpu;  ///< Of NVML's.
+  std::optional<int> only_gpu;  ///< An NVML index.
   GPUINFO_JSON(ProbeRequest, api, vendor, detail, exits, only_gpu)
 };
 
@@ -45,7 +45,7 @@ void take_probe_message(DriverProbe& probe, const Message& message);
 /// A worker that fills in `probe`, which must outlive it.
 WorkerSpec probe_worker(DriverProbe& probe, Detail detail, bool exits = false);
 
-/// After NVML has crashed, a worker for each GPU that was not to blame, which reads it alone.
+/// After NVML has crashed, a separate worker for each GPU that did not cause the crash.
 std::vector<WorkerSpec> nvml_retries(DriverProbe& probe, Detail detail);
 
 }  // namespace gpuinfo

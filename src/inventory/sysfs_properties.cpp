@@ -33,7 +33,7 @@ void add_sensor_properties(const Sensors& sensors, SysfsProperties& out) {
   out.number("power_limit", "Power limit", sensors.power_limit_watts.value, watts);
   out.number("clock", "Clock now", sensors.clock_hertz.value, hertz);
   out.number("memory_clock", "Memory clock now", sensors.memory_clock_hertz.value, hertz);
-  out.number("utilization", "Time busy", sensors.utilization_ratio.value, ratio);
+  out.number("utilization", "Utilisation", sensors.utilization_ratio.value, ratio);
   out.number("memory_used", "Memory in use", sensors.memory_used_bytes.value, bytes);
   if (const auto bits = sensors.throttle_reasons.value)
     out.text("throttle_reasons", "Throttle reasons",

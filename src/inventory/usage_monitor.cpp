@@ -11,10 +11,12 @@
 namespace gpuinfo {
 namespace {
 
-/// A sample waits this long for a late reading, and after the longer time calls the last one stale.
+/// How long a sample waits for a late reading, and how much later the previous reading counts as
+/// stale.
 constexpr double kLateSeconds = 0.5, kStaleSeconds = 2.5;
 constexpr double kRetrySeconds = 5;
-/// With less of a CPU than this through a slow round, gpuinfo was resting rather than behind.
+/// If gpuinfo used less than this share of a CPU during a slow round, it was paused, not
+/// overloaded.
 constexpr double kRestingShare = 0.05;
 
 /// A container sees the whole bus, but only its own GPUs' files.
@@ -88,7 +90,7 @@ void UsageMonitor::note_end(const UsageRequest& request, const WorkerOutcome& ou
     if (outcome.obstructed()) snapshot_.incomplete = outcome.cause;
     return;
   }
-  // From now on each has a worker of its own, so that a broken GPU costs no other its readings.
+  // From now on each GPU has its own worker, so that a broken GPU cannot stop the others' readings.
   const bool shared =
       of_nvml ? !request.only_gpu && nvml_.size() > 1 : request.addresses.size() > 1;
   // No single GPU is blamed for it, so no finding would name it.
@@ -99,7 +101,7 @@ void UsageMonitor::note_end(const UsageRequest& request, const WorkerOutcome& ou
                 : std::ranges::count(request.addresses, name) == 0)
       continue;
     if (!shared && outcome.failed())
-      source.death = driver_death(outcome, of_nvml ? "NVML" : "The kernel's driver");
+      source.death = driver_death(outcome, of_nvml ? "NVML" : "The kernel driver");
     source.retry = after(shared ? 0 : kRetrySeconds);
     if (!shared)
       source.lingering_pid = outcome.stuck_pid ? outcome.stuck_pid : outcome.abandoned_pid;
@@ -111,8 +113,9 @@ bool UsageMonitor::is_stale(const Source& source) const {
          seconds_since(source.heard) > options_.interval_seconds + kStaleSeconds;
 }
 
-/// While gpuinfo was stopped, or waited for its reader, its workers rested too. Time on a CPU is no
-/// part of a pause, or no wait would end on a machine so busy that every round is slow.
+/// While gpuinfo was stopped or blocked on its output, its workers paused too, so that time does
+/// not make readings stale. CPU time does not count as a pause. Otherwise no wait would end on a
+/// machine so busy that every round is slow.
 void UsageMonitor::discount_pause() {
   const auto now = Clock::now();
   const std::clock_t cpu = std::clock();
@@ -170,8 +173,8 @@ bool UsageMonitor::wait_for_first_readings(const std::function<bool()>& go_on) {
       go_on);
 }
 
-/// One that hangs before it is named would otherwise come last, and shift the others' indices.
-/// NVML counts in the order of the bus.
+/// A GPU that hangs before it is identified would otherwise come last, and shift the others'
+/// indices. NVML counts in the order of the bus.
 void UsageMonitor::place_unnamed_gpus() {
   Strings addresses;
   for (const PciGpu& gpu : snapshot_.system.gpus) {

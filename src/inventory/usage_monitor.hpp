@@ -16,7 +16,7 @@ struct UsageOptions {
   bool starts_unnumbered = false;  ///< Gives samples while a slow API has yet to fix the indices.
 };
 
-/// Reads every GPU at an interval through workers, and makes no context. A GPU whose driver hangs
+/// Reads every GPU at an interval through workers, and creates no context. A GPU whose driver hangs
 /// or crashes keeps its last readings, and is tried again.
 class UsageMonitor {
  public:
@@ -24,7 +24,7 @@ class UsageMonitor {
   UsageMonitor(const UsageMonitor&) = delete;
 
   /// Waits for the next reading of each GPU that answers. Calls `go_on` at least 20 times a second,
-  /// and is false as soon as that is, or the run is cut short.
+  /// and returns false as soon as `go_on` does, or the run is cut short.
   bool wait(const std::function<bool()>& go_on = [] { return true; });
   UsageSample sample() const;
   /// Whether a GPU that answers still lacks the figures that take two samples.

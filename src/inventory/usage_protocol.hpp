@@ -14,7 +14,7 @@ struct UsageRequest {
   double timeout_seconds = 30;
   bool activity = false;        ///< Also the performance counters, and each process's share.
   Strings addresses;            ///< To read from sysfs. Without any, the worker asks NVML.
-  std::optional<int> only_gpu;  ///< Of NVML's.
+  std::optional<int> only_gpu;  ///< An NVML index.
   GPUINFO_JSON(UsageRequest, start_ticks, interval_seconds, timeout_seconds, activity, addresses,
                only_gpu)
 
@@ -25,13 +25,14 @@ struct UsageRequest {
   }
 };
 
-/// One GPU of NVML's, and then its MIG instances. Empty for one that this process may not see.
+/// One GPU that NVML lists, and then its MIG instances. Empty for one that this process may not
+/// see.
 struct NvmlUsage {
   int ordinal = 0;
   bool has_readings = false;  ///< The first message only names them.
   std::vector<ApiDevice> devices;
   std::map<std::string, GpuActivity> activity;  ///< By ApiDevice::id().
-  bool awaits_second_sample = false;            ///< So some activity is yet to come.
+  bool awaits_second_sample = false;            ///< Some activity figures need two samples.
   GPUINFO_JSON(NvmlUsage, ordinal, has_readings, devices, activity, awaits_second_sample)
 };
 

@@ -83,12 +83,12 @@ const DeviceNode* find_node(const Snapshot& snapshot, const std::string& path) {
 
 bool is_offered(const Snapshot& snapshot, const DeviceNode* node, bool gpu_failed = false) {
   if (!node || node->refused() || node->error == ENOENT) return false;
-  // A container may have been given a file that no GPU stands behind.
+  // A container may have been given a device file that has no GPU.
   return !snapshot.system.container || gpu_failed ||
          (node->error != ENODEV && node->error != ENXIO);
 }
 
-/// Most faults end with a reset, so an old one says nothing of why a GPU is absent now.
+/// Most faults end with a reset, so an old fault does not explain why a GPU is absent now.
 bool has_logged_failure(const Snapshot& snapshot, const PciGpu& gpu) {
   constexpr double kRecentSeconds = 3600;
   const LogEvent* failure = snapshot.latest_failure(gpu.address);
@@ -117,7 +117,8 @@ void place_nvidia(const Snapshot& snapshot, std::vector<PhysicalDevice*> gpus) {
     return known.has_nvidia_driver() && known.bus && !known.device.parent;
   });
 
-  // Where the files cannot be told apart, the GPUs that the log complains of are the likeliest.
+  // Where the files cannot be told apart, the GPUs with logged failures are the most likely to be
+  // missing.
   std::ranges::stable_sort(gpus, {}, [&](const PhysicalDevice* gpu) {
     return std::pair(!gpu->bus->minor, !has_logged_failure(snapshot, *gpu->bus));
   });
@@ -195,7 +196,8 @@ Hiding hiding_of_other(const Snapshot& snapshot, const PciGpu& gpu) {
   }
   const auto withheld = [&](const std::string& path) {
     const DeviceNode* node = find_node(snapshot, path);
-    // On bare metal, a file that refuses the user is a fault unless others were handed out.
+    // On bare metal, a file that the user may not open is a fault, unless the user was given other
+    // GPUs.
     return node && !is_offered(snapshot, node) &&
            (snapshot.system.container || listed > 0 || node->error != EACCES);
   };
@@ -218,7 +220,7 @@ PhysicalDevice unlisted_gpu(const std::string& address, Vendor vendor) {
 }
 
 /// Some OpenCL drivers give no PCI address, or a wrong one. This is how many of a vendor's GPUs are
-/// listed so, without those that a second driver lists again.
+/// listed that way, not counting those that a second driver lists again.
 ptrdiff_t listed_without_address(const Snapshot& snapshot, Vendor vendor) {
   std::map<std::pair<Api, int>, ptrdiff_t> by_driver;
   ptrdiff_t placed = 0, most = 0;
@@ -237,7 +239,7 @@ ptrdiff_t listed_without_address(const Snapshot& snapshot, Vendor vendor) {
          });
 }
 
-/// Takes out of the missing GPUs those that are listed after all, only not by their address.
+/// Removes from the missing GPUs those that an API does list, but without their address.
 void match_listed_gpus(Snapshot& snapshot, Vendor vendor) {
   const auto candidate = [vendor](const PhysicalDevice& known) {
     return known.vendor == vendor && known.visibility == Visibility::missing && known.bus->driver;
@@ -275,10 +277,12 @@ void add_bus_gpus(Snapshot& snapshot) {
   std::vector<PhysicalDevice*> nvidia;
   for (PhysicalDevice& known : gpus) {
     const PciGpu& gpu = *known.bus;
-    if (gpu.integrated || (gpu.is_part_of_cpu() && only_drives_display(snapshot, gpu))) {
+    // NVIDIA's integrated GPUs are there to compute.
+    if (gpu.integrated || (gpu.is_part_of_cpu() && gpu.vendor != Vendor::nvidia &&
+                           only_drives_display(snapshot, gpu))) {
       set_visibility(known, HiddenBy::display);
     } else if (!gpu.has_compute_module()) {
-      // A container sees the whole bus, including GPUs that are none of its business.
+      // A container sees the whole bus, including GPUs that it was not given.
       set_visibility(known, snapshot.system.container ? Hiding(HiddenBy::isolation) : std::nullopt);
     } else if (gpu.vendor == Vendor::nvidia) {
       nvidia.push_back(&known);

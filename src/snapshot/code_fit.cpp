@@ -27,9 +27,8 @@ Fit fit_of_nvidia_target(const NvidiaTarget& code, int ptx_version, const GpuTar
     return Fit::none;
   if (code.kind == "sm") {
     // NVIDIA promises nothing for machine code between Tegra's GPUs and the others.
-    const std::set tegra = {53, 62, 72, 87, 101};
     const bool promised =
-        code.number == capability || (!tegra.contains(code.number) && !tegra.contains(capability));
+        code.number == capability || (!is_tegra(code.number) && !is_tegra(capability));
     return gpu.ignores_machine_code ? Fit::none : promised ? Fit::native : Fit::unknown;
   }
   // Only the program itself can link LTO IR.

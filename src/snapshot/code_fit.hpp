@@ -6,7 +6,7 @@
 
 namespace gpuinfo {
 
-/// A GPU as a program meets it.
+/// A GPU as a program sees it, given the program's driver and variables.
 struct GpuTarget {
   std::string name;                   ///< "sm_90" or "gfx90a".
   std::optional<CudaVersion> driver;  ///< The latest CUDA that NVIDIA's driver supports.
@@ -15,6 +15,10 @@ struct GpuTarget {
   bool xnack = false;                 ///< HSA_XNACK
 
   bool is_amd() const { return name.starts_with("gfx"); }
+  /// 90 for sm_90, and 0 for an AMD GPU.
+  int capability() const {
+    return name.starts_with("sm_") ? parse_integer<int>(name.substr(3)).value_or(0) : 0;
+  }
 };
 
 /// From the best to the worst.
@@ -33,7 +37,7 @@ CodeFit fit_of(const GpuCode& code, const GpuTarget& gpu);
 
 bool is_amd_target(std::string_view target);
 
-/// The targets of all modules, each once and in a reader's order.
+/// The targets of all modules, each once with machine code first and in ascending order.
 Strings targets_of(const GpuCode& code);
 
 }  // namespace gpuinfo

@@ -1,4 +1,4 @@
-// The way that data takes from one GPU to another.
+// The route that data takes from one GPU to another.
 #pragma once
 
 #include "snapshot/selection.hpp"
@@ -20,14 +20,14 @@ struct Connection {
 /// Between any two PCI devices.
 Connection pcie_connection(const Topology& topology, const std::string& from,
                            const std::string& to);
-/// The way of a direct copy.
+/// The route of a direct copy.
 Connection connection_between(const Snapshot& snapshot, const PhysicalDevice& from,
                               const PhysicalDevice& to);
 /// The `shared_links` of a copy that is staged on the host.
 Strings links_through_host(const Snapshot& snapshot, const PhysicalDevice& from,
                            const PhysicalDevice& to);
 
-/// Whether CUDA says that each can reach the other's memory; nothing if it was not asked.
+/// Whether CUDA says that each can access the other's memory; nothing if it was not asked.
 std::optional<bool> has_peer_access(const PhysicalDevice& one, const PhysicalDevice& other);
 
 /// One device for each GPU among these: a MIG instance's whole GPU, or the first of AMD's

@@ -31,6 +31,9 @@ CudaVersion CudaVersion::of_ptx(int ptx_version) {
 
 std::optional<CudaVersion> CudaVersion::of_driver(std::string_view driver) {
   const int branch = parse_integer<int>(driver.substr(0, driver.find('.'))).value_or(0);
+  // JetPack 6 calls its module 540 whether it brings CUDA 12.2 or 12.6.
+  constexpr int kJetPack6Branch = 540;
+  if (branch == kJetPack6Branch) return std::nullopt;
   std::optional<CudaVersion> supported;
   for (const auto& [first, version] : kDriverBranches) {
     if (first <= branch) supported = version;

@@ -27,4 +27,11 @@ struct CudaVersion {
   auto operator<=>(const CudaVersion&) const = default;
 };
 
+/// Whether a compute capability, given as 87 for 8.7, is that of a Jetson's GPU. Thor was 10.1
+/// before CUDA 13.
+inline bool is_tegra(int capability) {
+  return capability == 53 || capability == 62 || capability == 72 || capability == 87 ||
+         capability == 101 || capability == 110;
+}
+
 }  // namespace gpuinfo

@@ -20,11 +20,13 @@ struct LibraryCopy {
   std::optional<ElfFacts> elf;
   GPUINFO_JSON(LibraryCopy, path, real_path, from_library_path, of_system, elf)
 
-  /// What follows ".so." in the real name, if that is more than one number: "580.178.04".
+  /// The NVIDIA driver version in the real name, such as "580.178.04". A Jetson and WSL have
+  /// libcuda.so.1.1 whatever the driver is, so that name gives nothing.
   std::optional<std::string> version() const {
     const size_t mark = real_path.rfind(".so.");
     const std::string numbers = mark == std::string::npos ? "" : real_path.substr(mark + 4);
-    return contains(numbers, ".") && all_digits(replace_all(numbers, ".", ""))
+    return contains(numbers, ".") && !numbers.starts_with("1.") &&
+                   all_digits(replace_all(numbers, ".", ""))
                ? std::optional(numbers)
                : std::nullopt;
   }

@@ -30,7 +30,7 @@ struct LogEvent {
     sxid,
     nvlink_failed,
     pcie_corrected,
-    pcie_burst,  ///< Corrected errors, faster than a sound link has them.
+    pcie_burst,  ///< Corrected errors, at a higher rate than on a healthy link.
     pcie_uncorrected,
     pcie_fatal,
     hang,
@@ -59,14 +59,14 @@ struct LogEvent {
   Refusal refusal = Refusal::unknown;
   uint64_t count = 1;
   std::string stamp;                    ///< The time, as a saved log writes it.
-  std::optional<std::string> ended_by;  ///< What later in the log shows that it is over.
+  std::optional<std::string> ended_by;  ///< The later event which shows that this fault is over.
   GPUINFO_JSON(LogEvent, kind, number, pci_address, age_seconds, line, vendor, fatal, recovery,
                refusal, count, stamp, ended_by)
 
   /// Equal for events that say the same about the same device.
   auto key() const { return std::tuple(kind, number, fatal, recovery, refusal, pci_address); }
   bool is_pcie_error() const { return kind >= Kind::pcie_corrected && kind <= Kind::pcie_fatal; }
-  /// Whether it tells of a fault that can take the GPU at its address out of use.
+  /// Whether it reports a fault that can take the GPU at its address out of use.
   bool is_failure() const;
 };
 GPUINFO_ENUM_NAMES(LogEvent::Kind, "xid", "init-failed", "kfd-skipped", "sxid", "nvlink-failed",

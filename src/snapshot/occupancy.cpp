@@ -23,7 +23,7 @@ uint64_t bytes_held_by(const std::vector<GpuProcess>& processes) {
   return bytes;
 }
 
-/// The memory in use that no process in sight holds, if it is more than an unused GPU has.
+/// The memory in use that no visible process holds, if it is more than an unused GPU has.
 std::optional<std::string> unexplained_memory(const Sensors& sensors) {
   const uint64_t used = sensors.memory_used_bytes.value.value_or(0),
                  total = used + sensors.memory_free_bytes.value.value_or(0);
@@ -40,17 +40,17 @@ std::optional<std::string> unexplained_memory(const Sensors& sensors) {
 std::optional<std::string> describe_unseen_use(const Sensors& sensors) {
   const auto memory = unexplained_memory(sensors);
   if (!memory) return std::nullopt;
-  return *memory + " of its memory is held by no process that can be seen from here";
+  return *memory + " of its memory is in use, but no visible process holds it";
 }
 
 std::optional<std::string> who_computes(const Sensors& sensors) {
   const auto computing = processes_of_kind(sensors, GpuProcess::Kind::compute);
   if (!computing.empty()) return describe_processes(computing);
   if (const auto count = sensors.compute_processes.value; count > 0)
-    return fmt::format("{} that cannot be named", *count == 1 ? "a process" : "processes");
+    return fmt::format("{} that cannot be identified", *count == 1 ? "a process" : "processes");
   const auto memory = unexplained_memory(sensors);
   const bool sees_all = sensors.processes.value && sensors.processes.value->complete;
-  // A desktop that is out of sight works a little too.
+  // A desktop whose processes are not visible also causes a little load.
   const double working = sensors.drives_display.value.value_or(false) ? kWorkingRatio : 0.01;
   if (sees_all || !memory || sensors.utilization_ratio.value < working) return std::nullopt;
   return fmt::format("processes that cannot be seen from here ({}, {:.0f}% utilisation)", *memory,
@@ -71,7 +71,7 @@ Occupancy occupancy_of(const Sensors& sensors) {
   if (!sensors.processes.value)
     return {unknown, "its processes cannot be listed" + because(sensors.processes.absence)};
   if (!sensors.processes.value->complete && !sensors.memory_used_bytes.value)
-    return {unknown, "neither all processes nor its memory in use can be read from here" +
+    return {unknown, "some processes are not visible from here, and its memory use cannot be read" +
                          because(sensors.memory_used_bytes.absence)};
   return {idle};
 }

@@ -1,5 +1,5 @@
-// Whether a GPU is free. Its list of processes cannot tell alone, because a container is not shown
-// those from outside it.
+// Whether a GPU is free. Its list of processes is not enough, because a container does not see the
+// processes outside it.
 #pragma once
 
 #include "snapshot/sensors.hpp"
@@ -14,7 +14,7 @@ struct Occupancy {
 /// A GPU is idle if nothing computes on it, and no more memory is in use than a desktop takes.
 Occupancy occupancy_of(const Sensors& sensors);
 
-/// A clause on memory that no process in sight holds, if there is more than an unused GPU has.
+/// A clause on memory that no visible process holds, if there is more than an unused GPU has.
 std::optional<std::string> describe_unseen_use(const Sensors& sensors);
 
 /// The processes that compute on it, for a sentence; nothing if there is no sign of any.

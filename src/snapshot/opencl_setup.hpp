@@ -33,7 +33,7 @@ struct IcdFacts {
   std::optional<std::string> elsewhere;  ///< Where a library that was not found seems to be.
   Strings overridden_dependencies;       ///< Those that LD_LIBRARY_PATH supplies.
   DriverProbe probe;                     ///< Of this library alone.
-  std::string file;                      ///< What the library's name comes to, with links resolved.
+  std::string file;                      ///< The library's path, with links resolved.
   GPUINFO_JSON(IcdFacts, entry, writable, copies, intended_library, is_loader, elsewhere,
                overridden_dependencies, probe, file)
 
@@ -56,7 +56,7 @@ struct OpenclSetup {
   std::vector<IcdFacts> icds;
   /// Drivers that are installed, or named in a variable, and that the loader does not load.
   std::vector<IcdFacts> unregistered;
-  std::optional<DriverProbe> system_loader;  ///< Asked when another loader wins.
+  std::optional<DriverProbe> system_loader;  ///< Probed if another loader takes precedence.
   GPUINFO_JSON(OpenclSetup, loaders, rules, folder, folder_exists, folder_writable, icds,
                unregistered, system_loader)
 };

@@ -30,10 +30,11 @@ struct PciePath {
   GPUINFO_JSON(PciePath, card, links, errors)
 };
 
-/// The link that is slowest `now`, or at `best`. The topmost of equals, and nothing of none.
+/// The link that is slowest `now`, or at `best`. Of equal links it gives the topmost. Nothing if no
+/// rate is known.
 std::optional<PathLink> narrowest(const std::vector<PathLink>& links, PcieLink PathLink::*state);
 
-/// DCGM's limit for the errors that a sound link corrects.
+/// DCGM's limit for the errors that a healthy link corrects.
 constexpr int kCorrectedErrorsPerMinute = 32;
 
 /// Some idle links narrow, but only at speeds below this one.

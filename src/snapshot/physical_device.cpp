@@ -33,15 +33,17 @@ std::string PhysicalDevice::why_unusable() const {
     case HiddenBy::variable:
       return vendor == Vendor::nvidia ? "CUDA_VISIBLE_DEVICES hides it"
                                       : "an environment variable hides it";
-    case HiddenBy::isolation: return "a container or a scheduler withholds it";
+    case HiddenBy::isolation: return "a container or a scheduler hides it";
     case HiddenBy::mig:
       return device.parent ? "CUDA shows a process one MIG instance at a time"
-                           : "before driver 570, CUDA hides whole GPUs beside a MIG instance";
-    case HiddenBy::display: return "it has no compute driver, and is taken to drive a display";
+                           : "before driver 570, CUDA hides whole GPUs from a process that sees a "
+                             "MIG instance";
+    case HiddenBy::display:
+      return "it has no compute driver, so it is assumed to drive only a display";
     case HiddenBy::nothing: break;
   }
   return visibility == Visibility::partitioned ? "MIG is on, and it has no instance"
-                                               : "neither CUDA nor OpenCL reaches it";
+                                               : "neither CUDA nor OpenCL can use it";
 }
 
 }  // namespace gpuinfo

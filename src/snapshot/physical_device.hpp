@@ -11,14 +11,14 @@ struct ApiRoute {
   /// Set when the loader does not work: the library to call instead, and the platform within it.
   std::optional<std::string> vendor;
   int vendor_platform = 0;
-  /// As the bus has it. Nothing where the driver's own address could be several GPUs'.
+  /// The full address on the bus. Nothing where the driver's own address could be several GPUs'.
   std::optional<std::string> pci_address = seen.pci_address;
 };
 
 enum class Visibility {
-  usable,       ///< CUDA or OpenCL reaches it.
+  usable,       ///< CUDA or OpenCL can use it.
   hidden,       ///< On purpose: see HiddenBy.
-  partitioned,  ///< Its MIG instances stand in for it.
+  partitioned,  ///< Work goes to its MIG instances instead.
   missing       ///< It should be usable, and is not.
 };
 

@@ -16,20 +16,18 @@ std::optional<CudaVersion> driver_cuda_version(const Snapshot& snapshot) {
 std::vector<ProgramGpu> program_gpus(const Snapshot& snapshot,
                                      const std::map<std::string, std::string>& variables) {
   const System settings{.environment = variables};
-  const auto is_on = [&settings](const char* name) {
-    return parse_integer<int>(settings.variable(name).value_or("")).value_or(0) != 0;
-  };
   std::vector<ProgramGpu> gpus;
   const auto add = [&](const std::string& name, std::optional<int> device,
                        const std::optional<std::string>& disguises = {}) {
     auto same =
         std::ranges::find(gpus, name, [](const ProgramGpu& gpu) { return gpu.target.name; });
     if (same == gpus.end())
-      same = gpus.insert(
-          same, {{name, driver_cuda_version(snapshot), !settings.jit_disabled_by(),
-                  is_on("CUDA_FORCE_PTX_JIT") || is_on("CUDA_FORCE_JIT"), is_on("HSA_XNACK")},
-                 {},
-                 disguises});
+      same = gpus.insert(same, {{name, driver_cuda_version(snapshot), !settings.jit_disabled_by(),
+                                 settings.is_switched_on("CUDA_FORCE_PTX_JIT") ||
+                                     settings.is_switched_on("CUDA_FORCE_JIT"),
+                                 settings.is_switched_on("HSA_XNACK")},
+                                {},
+                                disguises});
     if (device && std::ranges::count(same->devices, *device) == 0) same->devices.push_back(*device);
   };
   for (const PhysicalDevice& known : snapshot.devices) {

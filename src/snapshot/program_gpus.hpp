@@ -15,7 +15,7 @@ struct ProgramGpu {
 /// The latest CUDA that the driver supports, from CUDA or else from the kernel module's version.
 std::optional<CudaVersion> driver_cuda_version(const Snapshot& snapshot);
 
-/// As a program with these variables meets them.
+/// The GPUs as a program with these variables sees them.
 std::vector<ProgramGpu> program_gpus(const Snapshot& snapshot,
                                      const std::map<std::string, std::string>& variables);
 

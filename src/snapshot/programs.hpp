@@ -35,7 +35,7 @@ struct MissingLibrary {
   /// The file that the loader finds and stops at, and what is wrong with that.
   std::optional<LoadedLibrary> refused;
   std::string defect;
-  std::optional<std::string> nearby;         ///< A copy that would do.
+  std::optional<std::string> nearby;         ///< A copy that would work.
   std::optional<std::string> other_version;  ///< A library that differs only in its number.
   std::optional<std::string> distribution;   ///< The installed wheel that should have brought it.
   bool certain = true;                       ///< False if something unseen may supply it.
@@ -62,7 +62,7 @@ struct MissingSymbols {
 };
 GPUINFO_ENUM_NAMES(MissingSymbols::Effect, "fails-to-load", "fails-when-called", "unknown")
 
-/// A library of a wheel that loses to another release of itself.
+/// A wheel's library that is not loaded, because another release of it takes precedence.
 struct HiddenLibrary {
   LoadedLibrary chosen;
   std::string hidden;
@@ -125,7 +125,7 @@ struct UserProgram {
   Strings replaced;  ///< Files of a process that were deleted or replaced after it loaded them.
   std::vector<CodeFile> code;
   std::optional<CudaRelease> runtime;
-  /// The libcuda that it gets, with links resolved.
+  /// The libcuda that it loads, with links resolved.
   std::optional<LoadedLibrary> driver;
   GPUINFO_JSON(UserProgram, name, path, kind, damage, package, linked, symbols_unread, libraries,
                missing_libraries, missing_symbols, hidden_libraries, replaced, code, runtime,

@@ -25,7 +25,7 @@ bool could_mean(const Snapshot& snapshot, const Selector& selector, const Physic
 }
 
 bool is_wanted(const Snapshot& snapshot, const Selection& selection, const PhysicalDevice& known) {
-  // What MIG hides is still this process's own.
+  // A GPU that MIG hides still belongs to this process.
   const bool withheld = known.visibility == Visibility::hidden && known.hidden_by != HiddenBy::mig;
   if (selection.selectors.empty()) return !withheld && known.device.is_gpu();
   return std::ranges::any_of(selection.selectors, [&](const Selector& selector) {
@@ -86,7 +86,7 @@ std::optional<std::string> Selection::why_nothing_matches(const Snapshot& snapsh
     if (!any_device(selector))
       return fmt::format("no device matches '{}'{}", selector.text(), through);
   }
-  if (!any_device(Selector("all"))) return "no device can be reached" + through;
+  if (!any_device(Selector("all"))) return "no device can be used" + through;
   return std::nullopt;
 }
 

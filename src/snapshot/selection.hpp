@@ -34,7 +34,7 @@ struct Selection {
   std::optional<std::string> why_nothing_matches(const Snapshot& snapshot) const;
 };
 
-/// What a selection comes to on one machine. It points into the snapshot.
+/// The devices that a selection means on one machine. It points into the snapshot.
 struct Scope {
   using Devices = std::vector<const PhysicalDevice*>;
 

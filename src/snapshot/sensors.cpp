@@ -10,7 +10,7 @@ Strings throttle::describe(uint64_t bits) {
       {kHardware, "hardware slowdown"},
       {kThermal, "thermal slowdown by the driver"},
       {kHardwareThermal, "thermal slowdown by the hardware"},
-      {kPowerBrake, "the power supply's brake"}};
+      {kPowerBrake, "the power supply's brake signal"}};
   Strings reasons;
   for (const auto& [bit, text] : kReasons) {
     if ((bits & bit) != 0) reasons.emplace_back(text);

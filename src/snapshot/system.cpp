@@ -13,6 +13,10 @@ std::optional<std::string> System::variable(const std::string& name) const {
   return found == environment.end() ? std::nullopt : std::optional(found->second);
 }
 
+bool System::is_switched_on(const std::string& name) const {
+  return parse_integer<int>(variable(name).value_or("")).value_or(0) != 0;
+}
+
 bool System::has(Vendor vendor) const {
   return std::ranges::count(gpus, vendor, &PciGpu::vendor) > 0;
 }
@@ -35,7 +39,7 @@ std::vector<KfdNode> System::kfd_nodes_at(const std::string& address) const {
 
 std::optional<std::string> System::jit_disabled_by() const {
   for (const char* name : kJitVariables) {
-    if (parse_integer<int>(variable(name).value_or("")).value_or(0) != 0) return name;
+    if (is_switched_on(name)) return name;
   }
   return std::nullopt;
 }

@@ -29,8 +29,10 @@ struct PciGpu {
   GPUINFO_JSON(PciGpu, address, vendor, model, integrated, accelerator, driver, render_nodes, minor,
                excluded, vga, bridges, bar_unassigned)
 
-  /// AMD's discrete GPUs have had models from 0x6000 up to 0x7fff ever since they can compute.
   bool is_part_of_cpu() const {
+    constexpr int kJetsonThor = 0x2b00, kGb10 = 0x2e12;
+    if (vendor == Vendor::nvidia && (model == kJetsonThor || model == kGb10)) return true;
+    // Every discrete AMD GPU that can compute has a device id from 0x6000 to 0x7fff.
     return integrated ||
            (vendor == Vendor::amd && !accelerator && (model < 0x6000 || model > 0x7fff));
   }
@@ -67,6 +69,8 @@ struct System {
                misspelt_variables)
 
   std::optional<std::string> variable(const std::string& name) const;
+  /// Whether a variable is set to a number other than 0.
+  bool is_switched_on(const std::string& name) const;
   /// The variable that keeps NVIDIA's driver from compiling PTX, if one is set.
   std::optional<std::string> jit_disabled_by() const;
   bool has(Vendor vendor) const;

@@ -57,7 +57,7 @@ std::optional<VisibleDevices> read_visible_devices(const Snapshot& snapshot) {
       // CUDA shows one MIG instance however many are named, and knows them by older names too.
       if (!visible.entries.empty() && whole.starts_with("MIG-")) break;
       visible.mistake =
-          fmt::format("'{}' names no GPU here, and CUDA ignores the list from there on", whole);
+          fmt::format("'{}' names no GPU here, so CUDA ignores it and the rest of the list", whole);
       if (!entry.empty()) visible.absent = entry;
       break;
     }

@@ -18,8 +18,8 @@ std::optional<VisibleDevices> read_visible_devices(const Snapshot& snapshot);
 /// Whether an entry names this device of NVML's, or its GPU. Indices are taken in NVML's order.
 bool names_device(const std::string& entry, const ApiDevice& device, const DriverProbe& nvml);
 
-/// Whether names_device() is sure to agree with CUDA. That puts the fastest GPU first, so its
-/// indices are NVML's only among equals or on request.
+/// Whether names_device() is sure to agree with CUDA. CUDA puts the fastest GPU first, so its
+/// indices match NVML's only for identical GPUs or with CUDA_DEVICE_ORDER=PCI_BUS_ID.
 bool is_unambiguous(const VisibleDevices& visible, const Snapshot& snapshot);
 
 }  // namespace gpuinfo

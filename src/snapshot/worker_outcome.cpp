@@ -14,7 +14,7 @@ Finding driver_death(const WorkerOutcome& outcome, const std::string& driver,
   const std::string stage = blamed == outcome.blamed.end() ? "start" : blamed->second;
   Finding finding{.id = hung ? FindingId::driver_hung : FindingId::driver_crashed,
                   .summary = fmt::format("{} {} in {}", driver, hung ? "hung" : "crashed", stage),
-                  .evidence = {hung_earlier ? "it gave no answer within --timeout"
+                  .evidence = {hung_earlier ? "it did not respond within --timeout"
                                             : "the process that called it " + outcome.cause},
                   .fix = hung ? "If it is only slow, raise --timeout. Otherwise look for the cause "
                                 "with: sudo dmesg | tail -50"
@@ -29,7 +29,9 @@ Finding driver_death(const WorkerOutcome& outcome, const std::string& driver,
     finding.evidence.push_back(
         fmt::format("process {} is stuck in the kernel and survived SIGKILL", *outcome.stuck_pid));
     finding.action = Action::reboot;
-    finding.fix = "Only a reboot frees it. First save the cause: sudo dmesg | tail -50";
+    finding.fix =
+        "Only a reboot ends that process. First save the kernel log, which may show the cause: "
+        "sudo dmesg | tail -50";
   }
   return finding;
 }

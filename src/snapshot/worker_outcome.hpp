@@ -10,8 +10,9 @@ namespace gpuinfo {
 
 /// How a worker ended.
 struct WorkerOutcome {
-  /// `obstructed` says nothing against the driver: a limit of the user's or a signal from outside
-  /// ended the worker, or it could not start. `cause` is then a whole reason for an untested run.
+  /// `obstructed` is not the driver's fault: a resource limit or a signal from outside
+  /// ended the worker, or it could not start. `cause` then gives the full reason why the run is
+  /// untested.
   enum class Kind { finished, crashed, hung, stopped, obstructed };
 
   Kind kind = Kind::stopped;

@@ -85,7 +85,8 @@ TEST_CASE("a runtime of a later major version needs a new driver, or forward com
   const std::string link = "cuda/libcudart.so.13 -Wl,--disable-new-dtags,-rpath,'$ORIGIN/cuda";
   machine.compile("app", kEmptyMain, link + "'");
   const Finding fault = finding(machine.doctor("app"), "program-too-new");
-  CHECK(fault.summary == "app needs a driver for CUDA 13.0, and this one supports 12.4");
+  CHECK(fault.summary ==
+        "app needs a driver for CUDA 13.0, but the installed driver supports 12.4");
   CHECK(mentions(fault, "580 or later"));
 
   const std::string compat = "root/usr/local/cuda-13.0/compat";
@@ -164,7 +165,7 @@ TEST_CASE("of two kinds of GPU, one without code is a warning, and an error if i
   CHECK(findings({newer}).empty());
   CHECK(findings({newer, older}).at(0).severity == Severity::warning);
   CHECK(findings({older}).at(0).severity == Severity::error);
-  CHECK(mentions(findings({older}).at(0), "CUDA 13 no longer"));
+  CHECK(mentions(findings({older}).at(0), "with CUDA 12 or earlier"));
 
   snapshot.programs.targets.front().programs.front().runtime = {"12.8"};
   code.uses_zstd = true;
@@ -189,14 +190,14 @@ TEST_CASE("names from a file never become commands of a fix") {
 
 TEST_CASE("a damaged file costs only itself") {
   const ProgramMachine machine(90);
-  machine.compile("sound", kEmptyMain, "", make_fatbin({"sm_90"}));
+  machine.compile("healthy", kEmptyMain, "", make_fatbin({"sm_90"}));
   machine.compile("cut-code", kEmptyMain, "", make_fatbin({"sm_80"}).substr(0, 70));
-  machine.write("cut", machine.read("sound").substr(0, 3000));
-  machine.write("stump", machine.read("sound").substr(0, 10));
-  const Report report = machine.doctor("cut stump cut-code sound");
+  machine.write("cut", machine.read("healthy").substr(0, 3000));
+  machine.write("stump", machine.read("healthy").substr(0, 10));
+  const Report report = machine.doctor("cut stump cut-code healthy");
   CHECK(machine.faults(report) == Strings(3, "program-damaged"));
   CHECK(program_row(report, "libraries", "cut-code").status == Status::pass);
-  CHECK(program_row(report, "code", "sound").status == Status::pass);
+  CHECK(program_row(report, "code", "healthy").status == Status::pass);
 }
 
 TEST_CASE("what cannot be examined is exit 2 with the cause") {

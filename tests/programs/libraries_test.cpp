@@ -47,7 +47,7 @@ TEST_CASE("a shadowed library is named with the copy that would do, and the fix 
   CHECK(fault.severity == Severity::error);
   CHECK(mentions(fault, versioned ? "needs V2" : "needs f"));
   CHECK(mentions(fault, "old/libk.so is found through"));
-  CHECK(mentions(fault, "new/libk.so would do"));
+  CHECK(mentions(fault, "new/libk.so would work"));
   // Preloading brings the versions too, because the loader then looks for no other copy.
   CHECK(machine.after_fix(fault, "./app").code == 0);
 }

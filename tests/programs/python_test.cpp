@@ -60,7 +60,7 @@ class VenvMachine : public ProgramMachine {
 
 }  // namespace
 
-TEST_CASE("a sound environment has no finding, however it is named, and nothing of it is run") {
+TEST_CASE("a healthy environment has no finding, however it is named, and nothing of it is run") {
   VenvMachine machine;
   machine.add_cuda_torch();
   machine.add_extension("vision", "_ZN3c105Error4whatEv", make_fatbin({"sm_90", "compute_90"}));
@@ -92,7 +92,7 @@ TEST_CASE("a library that is gone from a wheel is named once, with the wheel to 
   const Report stood_in = machine.doctor("venv");
   REQUIRE(machine.faults(stood_in) == Strings{"program-library-hidden"});
   CHECK(mentions(finding(stood_in, "program-library-hidden"),
-                 "cusparse/lib/libcusparse.so.92 is gone"));
+                 "cusparse/lib/libcusparse.so.92 was deleted"));
 }
 
 TEST_CASE(
@@ -106,7 +106,7 @@ TEST_CASE(
   REQUIRE(machine.faults(report) == Strings{"program-symbol-missing"});
   const Finding fault = finding(report, "program-symbol-missing");
   CHECK(mentions(fault, "needs link_12_4"));
-  CHECK(mentions(fault, "nvjitlink/lib/libnvJitLink.so.12 would do"));
+  CHECK(mentions(fault, "nvjitlink/lib/libnvJitLink.so.12 would work"));
   CHECK(machine.faults(machine.after_fix(fault, "gpuinfo doctor --json venv").report()).empty());
 
   machine.compile("cuda/lib64/libnvJitLink.so.12", "int link_12_4; char more[9000] = {1};");
@@ -173,7 +173,7 @@ TEST_CASE("a build for the CPU is an error beside a GPU, unless it may be a mere
 }
 
 TEST_CASE(
-    "each framework's CUDA is held against the driver, and the libraries that it opens are looked "
+    "each framework's CUDA is compared with the driver, and the libraries that it opens are looked "
     "for") {
   const VenvMachine machine;
   machine.add_wheel("cupy_cuda19x-13.6.0");
@@ -200,7 +200,7 @@ TEST_CASE(
         "CuPy needs a driver for CUDA 19.0", "libcusolver.so.18, libcufft.so.18",
         "JAX needs a driver for CUDA 19.0", "libcudnn.so.99, which cannot be found",
         "TensorFlow needs a driver for CUDA 18.0", "ONNX Runtime has no code for the GPU",
-        "PyCUDA needs libcurand.so.77", "PyOpenCL uses OpenCL, which reaches no GPU"})
+        "PyCUDA needs libcurand.so.77", "PyOpenCL uses OpenCL, which lists no GPU"})
     CHECK(contains(said, part));
 }
 
@@ -317,13 +317,14 @@ TEST_CASE("a module beside a script counts only if the script reaches it") {
         Severity::error);
 }
 
-TEST_CASE("a Python that is gone is named, and no other is judged in its place") {
+TEST_CASE("a Python that no longer exists is named, and no other is judged in its place") {
   const VenvMachine machine;
   machine.add_cuda_torch();
   machine.write("tool", "#!/usr/bin/env python3.99\n");
   CHECK(contains(machine.gpuinfo("doctor tool").err, "python3.99 is not on PATH"));
   machine.shell("ln -sf /nowhere/python3.12 venv/bin/python");
-  CHECK(mentions(finding(machine.doctor("venv"), "program-damaged"), "a Python that is gone"));
+  CHECK(mentions(finding(machine.doctor("venv"), "program-damaged"),
+                 "a Python that no longer exists"));
 }
 
 TEST_CASE("a shim of pyenv leads to the latest release of a version, or to the system's Python") {

@@ -1,4 +1,4 @@
-// The sides from which a program is judged. Each is a row of doctor's checklist.
+// The aspects of a program that are checked. Each is a row of doctor's checklist.
 #pragma once
 
 #include "snapshot/program_gpus.hpp"
@@ -12,12 +12,12 @@ struct ProgramCase {
   const UserProgram& program;
   System system;  ///< The machine's, with the target's variables.
   std::vector<ProgramGpu> gpus;
-  std::optional<CudaVersion> driver;  ///< The latest CUDA of the libcuda that it gets.
+  std::optional<CudaVersion> driver;  ///< The latest CUDA that the program's libcuda supports.
 
   Framework framework() const {
     return program.package ? program.package->framework : Framework::none;
   }
-  /// The program's name for its own file, and otherwise the file's.
+  /// The program's name if the path is its own file, and otherwise the file's name.
   std::string name_of_file(const std::string& path) const {
     return path == program.path || base_name(path) == program.name ? program.name : base_name(path);
   }
@@ -26,7 +26,7 @@ struct ProgramCase {
 struct Aspect {
   std::string topic;  ///< "libraries".
   std::string remark;
-  CheckState state = CheckState::pass;  ///< Before its findings count.
+  CheckState state = CheckState::pass;  ///< Its findings may make this worse.
   std::vector<Finding> findings;
   Json details = Json::object();
   std::string variant;  ///< Tells the rows of one topic apart.

@@ -28,13 +28,13 @@ std::string built_for(const GpuCode& code) {
          join(portable, ", ");
 }
 
-/// The files that speak for the program: those of the first role that has code for this vendor.
+/// The files that decide the verdict: those of the first role that has code for this vendor.
 std::vector<FileFit> deciding_files(const UserProgram& program, const GpuTarget& gpu) {
   for (const CodeFile::Role role : all_values<CodeFile::Role>()) {
     std::vector<FileFit> fits;
     for (const CodeFile& file : program.code) {
       const CodeFit fit = fit_of(file.code, gpu);
-      // A library that carries fatbins as data may well have other ways to its kernels.
+      // A library that carries fatbins as data may also get its kernels in other ways.
       const bool doubtful = fit.fails() && only_embedded(file.code) && file.path != program.path;
       if (file.role == role && fit.modules > 0 && !doubtful) fits.push_back({&file, fit});
     }
@@ -44,7 +44,7 @@ std::vector<FileFit> deciding_files(const UserProgram& program, const GpuTarget&
 }
 
 std::string toolkits_for(int capability) {
-  if (capability < 75) return ", which CUDA 13 no longer can";
+  if (capability < 75) return ", with CUDA 12 or earlier";
   const char* first = capability == 110                        ? "13.0"
                       : capability == 103 || capability == 121 ? "12.9"
                       : capability >= 100                      ? "12.8"
@@ -57,24 +57,26 @@ std::string amd_build_fix(const ProgramGpu& gpu, const CodeFile& file) {
   const Strings targets = targets_of(file.code);
   const std::string real = gpu.disguises.value_or(gpu.target.name);
   if (gpu.disguises && fit_of(file.code, {real}).fit == Fit::native)
-    return "It has code for what the GPU really is:\nunset HSA_OVERRIDE_GFX_VERSION";
+    return "It has code for the GPU's real target, so remove the override:\nunset "
+           "HSA_OVERRIDE_GFX_VERSION";
   const std::string build = "Build it with --offload-arch=" + real;
   for (const std::string& target : targets) {
     // From RDNA on, targets that differ only in the last digit can share code.
     if (real.size() == 7 && target.size() == 7 && target.starts_with(real.substr(0, 6)))
       return fmt::format(
-          "{}. Its code for {} usually runs too:\nexport HSA_OVERRIDE_GFX_VERSION={}", build,
-          printable(target), gfx_override_for(target));
+          "{}. Or try its code for {}, which usually runs on this GPU too:\nexport "
+          "HSA_OVERRIDE_GFX_VERSION={}",
+          build, printable(target), gfx_override_for(target));
   }
   return build + ", or install a build that has that target.";
 }
 
 std::string build_fix(const ProgramCase& subject, const ProgramGpu& gpu, const CodeFile& file) {
   if (gpu.target.is_amd()) return amd_build_fix(gpu, file);
-  const int number = parse_integer<int>(gpu.target.name.substr(3)).value_or(0);
+  const int number = gpu.target.capability();
   const std::string toolkits = toolkits_for(number);
   if (gpu.target.ignores_machine_code && !fit_of(file.code, {gpu.target.name}).fails())
-    return "Its machine code would do, if the driver were not told to use only PTX:\nunset "
+    return "Its machine code would run, but a variable makes the driver use only PTX:\nunset "
            "CUDA_FORCE_PTX_JIT CUDA_FORCE_JIT";
   if (subject.framework() != Framework::none || is_vendor_library(file.path))
     return fmt::format("Install a release that was built for {}{}{}", gpu.target.name, toolkits,
@@ -87,8 +89,8 @@ std::string build_fix(const ProgramCase& subject, const ProgramGpu& gpu, const C
       targets_of(file.code).size() == 1)
     return fmt::format("Build it with nvcc -arch=sm_{}{}.", number, toolkits);
   return fmt::format(
-      "Build it for this GPU too{1}. CMake takes -DCMAKE_CUDA_ARCHITECTURES={0}, and nvcc this "
-      "flag:\nexport NVCC_APPEND_FLAGS='-gencode arch=compute_{0},code=sm_{0}'",
+      "Build it for this GPU too{1}. With CMake, use -DCMAKE_CUDA_ARCHITECTURES={0}. With nvcc, "
+      "add this flag:\nexport NVCC_APPEND_FLAGS='-gencode arch=compute_{0},code=sm_{0}'",
       number, toolkits);
 }
 
@@ -100,7 +102,7 @@ Finding unfit_finding(const ProgramCase& subject, const ProgramGpu& gpu, const F
       .evidence = {fmt::format("{} has only {}", unfit.file->path, built_for(unfit.file->code))},
       .fix = build_fix(subject, gpu, *unfit.file)};
   if (gpu.disguises)
-    finding.evidence.push_back(fmt::format("HSA_OVERRIDE_GFX_VERSION makes the {} pass for {}",
+    finding.evidence.push_back(fmt::format("HSA_OVERRIDE_GFX_VERSION makes the {} appear as {}",
                                            *gpu.disguises, gpu.target.name));
   if (unfit.fit.fit == Fit::ptx_disabled) {
     const std::string variable = subject.system.jit_disabled_by().value_or("");
@@ -110,18 +112,18 @@ Finding unfit_finding(const ProgramCase& subject, const ProgramGpu& gpu, const F
   } else if (unfit.fit.fit == Fit::ptx_too_new) {
     const int ptx = unfit.fit.ptx_version;
     finding.id = FindingId::program_too_new;
-    finding.summary = name + " has only PTX for the GPU, and that is newer than the driver";
+    finding.summary = name + " has only PTX for the GPU, and that PTX is too new for the driver";
     finding.evidence.push_back(fmt::format(
         "PTX {}.{} came with CUDA {}, and the driver supports {}", ptx / 10, ptx % 10,
         CudaVersion::of_ptx(ptx).text(), gpu.target.driver.value_or(CudaVersion{}).text()));
-    finding.fix =
-        update_driver_for(CudaVersion::of_ptx(ptx)) + ", or give it machine code. " + *finding.fix;
+    finding.fix = update_driver_for(CudaVersion::of_ptx(ptx)) +
+                  ", or add machine code to the program. " + *finding.fix;
   } else if (unfit.fit.fit == Fit::partial) {
     finding.summary = fmt::format("Some kernels of {} have no code for the GPU, which is {}", name,
                                   gpu.target.name);
-    finding.evidence = {fmt::format("{} of the {} in {} cannot run on it", unfit.fit.unserved,
+    finding.evidence = {fmt::format("{} of the {} in {} cannot run on this GPU", unfit.fit.unserved,
                                     count_of(unfit.fit.modules, "module"), unfit.file->path),
-                        "that does no harm if it chooses its kernels by the GPU"};
+                        "this is harmless if the program chooses its kernels to suit the GPU"};
     // Code for one GPU alone shows that the program does choose.
     const auto specific = [](const std::string& one) {
       return one.ends_with('a') || one.ends_with('f');
@@ -133,7 +135,8 @@ Finding unfit_finding(const ProgramCase& subject, const ProgramGpu& gpu, const F
   }
   if (only_embedded(unfit.file->code) && finding.severity == Severity::error) {
     finding.severity = Severity::warning;
-    finding.evidence.emplace_back("it loads its code itself, and may have more than can be seen");
+    finding.evidence.emplace_back(
+        "the program loads its GPU code itself, and may have more code than gpuinfo can find");
   }
   return finding;
 }
@@ -200,7 +203,7 @@ std::optional<Aspect> judge_code_on(const ProgramCase& subject, const ProgramGpu
     return aspect;
   }
   if (!fails(worst) && (worst.fit.fit != Fit::partial || by_design(worst))) return aspect;
-  // The runtime's finding says all that there is to say of its PTX.
+  // The finding about the runtime already explains this.
   if (worst.fit.fit == Fit::ptx_too_new && runtime_is_too_new(subject)) {
     aspect.state = CheckState::unknown;
     return aspect;
@@ -215,7 +218,8 @@ std::optional<Aspect> judge_code_on(const ProgramCase& subject, const ProgramGpu
     finding.summary = fmt::format("A library of {} has no code that runs on the GPU, which is {}",
                                   subject.program.name, gpu.target.name);
     finding.evidence.emplace_back(
-        "its other code does run there, so it fails only if it uses that library's kernels");
+        "the program's other code runs on this GPU, so it fails only if it uses that library's "
+        "kernels");
   }
   for (const FileFit& other : fits) {
     if (other.file != worst.file && fails(other) && finding.evidence.size() < 6)
@@ -226,8 +230,8 @@ std::optional<Aspect> judge_code_on(const ProgramCase& subject, const ProgramGpu
   return aspect;
 }
 
-/// A program that another GPU serves may never be meant for this one, least of all for an iGPU.
-void soften_beside_served_gpus(const Snapshot& snapshot, std::vector<Aspect>& aspects) {
+/// A program that runs on another GPU may not be meant for this one, especially for an iGPU.
+void soften_if_another_gpu_works(const Snapshot& snapshot, std::vector<Aspect>& aspects) {
   if (std::ranges::none_of(aspects, [](const Aspect& one) { return one.findings.empty(); })) return;
   for (Aspect& aspect : aspects) {
     for (Finding& finding : aspect.findings) {
@@ -244,8 +248,8 @@ Aspect describe_code(const ProgramCase& subject) {
   Aspect aspect{.topic = "code", .state = CheckState::unknown, .details = {{"fit", "unknown"}}};
   if (files.empty()) {
     const bool uses_gpus = subject.program.driver || subject.program.runtime;
-    aspect.remark =
-        uses_gpus ? "none in its files; it may make its kernels as it runs" : "none in its files";
+    aspect.remark = uses_gpus ? "none in its files; it may compile its kernels at run time"
+                              : "none in its files";
     aspect.state = uses_gpus ? CheckState::unknown : CheckState::not_applicable;
     return aspect;
   }
@@ -289,8 +293,8 @@ std::vector<Aspect> judge_gpu_code(const ProgramCase& subject) {
   for (const ProgramGpu& gpu : subject.gpus) {
     if (const auto aspect = judge_code_on(subject, gpu)) aspects.push_back(*aspect);
   }
-  soften_beside_served_gpus(subject.snapshot, aspects);
-  // An interpreter has none of its own, and its packages have their rows.
+  soften_if_another_gpu_works(subject.snapshot, aspects);
+  // An interpreter has no GPU code of its own, and its packages have their own rows.
   if (aspects.empty() && program.code.empty() && subject.target.python && !program.package)
     return {};
   if (aspects.empty()) aspects.push_back(describe_code(subject));

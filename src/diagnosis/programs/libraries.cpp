@@ -33,7 +33,7 @@ std::optional<std::string> drop_library(const ProgramCase& subject, const Loaded
     const std::string place = preloaded ? library.path : parent_folder(library.path),
                       plain = "/" + join(parts, "/");
     if (entry.starts_with('/') ? place == plain : !parts.empty() && place.ends_with(plain))
-      return fmt::format("Take it off {}:{}", variable,
+      return fmt::format("Remove it from {}:{}", variable,
                          drop_from_variable(subject.system, variable, entry));
   }
   return std::nullopt;
@@ -45,7 +45,8 @@ std::string prefer_copy(const ProgramCase& subject, const LoadedLibrary& chosen,
     if (const auto fix = drop_library(subject, chosen)) return *fix;
   }
   if (chosen.source == LibrarySource::rpath || chosen.source == LibrarySource::path)
-    return "LD_LIBRARY_PATH cannot win over that. Link again with the right RPATH, or preload the "
+    return "An RPATH or a full path takes precedence over LD_LIBRARY_PATH. Link again with the "
+           "right RPATH, or preload the "
            "other copy:" +
            put_first("LD_PRELOAD", better);
   return "Put the other copy first:" + put_first("LD_LIBRARY_PATH", parent_folder(better));
@@ -57,21 +58,24 @@ std::string reinstall_wheel(const ProgramCase& subject, const std::string& wheel
 }
 
 std::string missing_library_fix(const ProgramCase& subject, const MissingLibrary& missing) {
-  // A sound copy that loses to a broken one gains nothing from being installed again.
+  // Reinstalling a working copy does not help if a broken copy is loaded first.
   if (missing.distribution && !(missing.refused && missing.nearby))
     return reinstall_wheel(subject, *missing.distribution);
   if (contains(missing.name, "/"))
-    return "It is named by that path, so put it there, or link the program again on this machine.";
+    return "The program asks for the library by that path. Put the library there, or link the "
+           "program again on this machine.";
   if (missing.nearby && missing.refused && !missing.defect.starts_with("is for"))
     return prefer_copy(subject, *missing.refused, *missing.nearby);
   if (missing.nearby)
-    return "Tell the loader where it is:" +
+    return "Add the library's folder to the search path:" +
            put_first("LD_LIBRARY_PATH", parent_folder(*missing.nearby));
-  if (missing.refused) return "Replace that file with a sound one for this machine.";
+  if (missing.refused)
+    return "Replace that file with a working copy that was built for this machine.";
   if (comes_with_nvidia_driver(missing.name))
     return subject.system.container
                ? "It comes with NVIDIA's driver, so start the container with --gpus all."
-               : "It comes with NVIDIA's driver:" + install(subject.system, Package::nvidia_driver);
+               : "It comes with NVIDIA's driver, so install the driver:" +
+                     install(subject.system, Package::nvidia_driver);
   if (is_opencl_loader(missing.name))
     return "Install the OpenCL loader:" + install(subject.system, Package::loader);
   if (subject.framework() != Framework::none && is_vendor_library(missing.name)) {
@@ -81,8 +85,8 @@ std::string missing_library_fix(const ProgramCase& subject, const MissingLibrary
   }
   return missing.other_version
              ? fmt::format(
-                   "The two are not interchangeable. Install the release that has {}, or "
-                   "use a build of {} for the one that is here.",
+                   "The two versions are not interchangeable. Install the release that has {}, or "
+                   "use a build of {} for the installed version.",
                    printable(missing.name), printable(subject.program.name))
              : "Install the package that has it, or add its folder to LD_LIBRARY_PATH.";
 }
@@ -103,7 +107,7 @@ Finding missing_library_finding(const ProgramCase& subject, const MissingLibrary
   return finding;
 }
 
-/// Libraries that one fix brings are one finding.
+/// Libraries with the same fix share one finding.
 std::vector<Finding> missing_library_findings(const ProgramCase& subject) {
   std::vector<Finding> findings;
   std::map<std::string, Strings> names;
@@ -133,7 +137,7 @@ std::string list_of_symbols(const MissingSymbols& missing) {
 
 std::string missing_symbols_fix(const ProgramCase& subject, const MissingSymbols& missing) {
   if (missing.chosen && missing.better) {
-    // A wheel's own copy wins by itself once the other is out of the way.
+    // The wheel's own copy is loaded once the other copy is off the search path.
     const auto drop =
         subject.program.package ? drop_library(subject, *missing.chosen) : std::nullopt;
     return drop.value_or(prefer_copy(subject, *missing.chosen, *missing.better));
@@ -142,24 +146,27 @@ std::string missing_symbols_fix(const ProgramCase& subject, const MissingSymbols
     return name.starts_with("c10::") || name.starts_with("at::") || name.starts_with("torch::");
   };
   if (std::ranges::any_of(missing.names, of_pytorch) && subject.framework() == Framework::none)
-    return "It was built for another release of PyTorch. Install its build for this one, or build "
+    return "It was built for another release of PyTorch. Install a build for the installed "
+           "PyTorch, or build "
            "it here with pip's --no-build-isolation.";
   if (!missing.chosen)
-    return "It was built with other releases of its libraries. Install those, or build it again "
+    return "It was built with other releases of its libraries. Install those releases, or build it "
+           "again "
            "here.";
   if (comes_with_nvidia_driver(missing.chosen->name))
-    return "It was built for a later driver. Update NVIDIA's driver, or build it with an older "
+    return "It was built for a newer driver. Update NVIDIA's driver, or build it with an older "
            "toolkit.";
   if (library_stem(missing.chosen->name) == "libc")
-    return "It was built on a later distribution. Build it here, or run it in a container of that "
-           "one.";
+    return "It was built on a newer Linux distribution. Build it here, or run it in a container of "
+           "that distribution.";
   return fmt::format("Install the release of {} that it was built with, or build it again here.",
                      printable(base_name(missing.chosen->name)));
 }
 
 Finding missing_symbols_finding(const ProgramCase& subject, const MissingSymbols& missing) {
   const bool later = missing.effect == MissingSymbols::Effect::fails_when_called;
-  // A call may be guarded by a check of the version, but a copy that has it was meant to be used.
+  // A call may be guarded by a check of the version, but if another copy has the symbol, the
+  // program was meant to use that copy.
   const bool surely_used = missing.better.has_value();
   const std::string what = missing.count == 1 ? (missing.are_versions ? "a version" : "a symbol")
                                               : (missing.are_versions ? "versions" : "symbols");
@@ -167,15 +174,16 @@ Finding missing_symbols_finding(const ProgramCase& subject, const MissingSymbols
       .id = FindingId::program_symbol_missing,
       .severity = later && !surely_used ? Severity::warning : Severity::error,
       .summary = missing.chosen
-                     ? fmt::format("{} gets a {} that lacks {} it needs", subject.program.name,
-                                   base_name(missing.chosen->name), what)
+                     ? fmt::format("{} loads a copy of {} that lacks {} it needs",
+                                   subject.program.name, base_name(missing.chosen->name), what)
                      : fmt::format("{} needs {} that no library has", subject.program.name, what),
       .evidence = {missing.needed_by + " needs " + list_of_symbols(missing)},
       .fix = missing_symbols_fix(subject, missing)};
   if (missing.chosen)
     finding.evidence.push_back(missing.chosen->path + " " + how_found(*missing.chosen));
-  if (missing.better) finding.evidence.push_back(*missing.better + " would do");
-  if (later) finding.evidence.emplace_back("it starts, and fails when it makes such a call");
+  if (missing.better) finding.evidence.push_back(*missing.better + " would work");
+  if (later)
+    finding.evidence.emplace_back("the program starts, but fails when it calls a missing function");
   return finding;
 }
 
@@ -187,7 +195,7 @@ std::optional<Finding> hidden_libraries_finding(const ProgramCase& subject) {
              parent_folder(missing.chosen->path) == parent_folder(hidden.chosen.path);
     };
     if (hidden.gone_from) {
-      finding.evidence.push_back(fmt::format("{} is gone, and {} {}", hidden.hidden,
+      finding.evidence.push_back(fmt::format("{} was deleted, and {} {}", hidden.hidden,
                                              hidden.chosen.path, how_found(hidden.chosen)));
       if (!finding.fix) finding.fix = reinstall_wheel(subject, *hidden.gone_from);
       continue;
@@ -199,7 +207,7 @@ std::optional<Finding> hidden_libraries_finding(const ProgramCase& subject) {
   }
   if (finding.evidence.empty()) return std::nullopt;
   finding.summary =
-      subject.program.name + " gets other copies of libraries than its wheels brought";
+      subject.program.name + " loads other copies of libraries instead of those in its wheels";
   if (!finding.fix) finding.fix = "Keep that folder off LD_LIBRARY_PATH and LD_PRELOAD.";
   return finding;
 }
@@ -220,7 +228,7 @@ std::optional<Aspect> judge_libraries(const ProgramCase& subject) {
                                 .evidence = {program.path},
                                 .fix = "Copy, install or build it again."}}};
   if (program.package && program.package->awaits_torch)
-    return Aspect{"libraries", "not followed, because PyTorch does not load", CheckState::unknown};
+    return Aspect{"libraries", "not checked, because PyTorch does not load", CheckState::unknown};
   if (!program.linked ||
       (program.package && program.package->cpu_only && program.libraries.empty()))
     return std::nullopt;
@@ -243,11 +251,11 @@ std::optional<Aspect> judge_libraries(const ProgramCase& subject) {
   for (const MissingSymbols& missing : program.missing_symbols) {
     const std::string needer = subject.name_of_file(missing.needed_by);
     if (missing.effect == MissingSymbols::Effect::unknown) {
-      doubts.push_back(
-          fmt::format("{} expects {} from whatever loads it", needer, list_of_symbols(missing)));
+      doubts.push_back(fmt::format("{} expects {} from the program that loads it", needer,
+                                   list_of_symbols(missing)));
       continue;
     }
-    // One old library lets down all that use it.
+    // One old library gives one finding, however many files use it.
     const Finding finding = missing_symbols_finding(subject, missing);
     const auto same = std::ranges::find(aspect.findings, finding.summary, &Finding::summary);
     if (same != aspect.findings.end()) {
@@ -260,7 +268,7 @@ std::optional<Aspect> judge_libraries(const ProgramCase& subject) {
   }
   if (const auto hidden = hidden_libraries_finding(subject)) {
     aspect.findings.push_back(*hidden);
-    faults.push_back("others stand in for " + count_of(hidden->evidence.size(), "file") +
+    faults.push_back("other copies replace " + count_of(hidden->evidence.size(), "file") +
                      " of its wheels");
   }
   for (const std::string& path : program.replaced)
@@ -290,14 +298,14 @@ std::optional<Aspect> judge_opencl(const ProgramCase& subject) {
   const auto gpus = std::ranges::count_if(snapshot.devices, [](const PhysicalDevice& known) {
     return known.device.is_gpu() && known.find(Api::opencl);
   });
-  if (gpus > 0) return Aspect{"opencl", "its loader reaches " + count_of(gpus, "GPU")};
-  Aspect aspect{"opencl", "its loader reaches no GPU", CheckState::not_applicable};
+  if (gpus > 0) return Aspect{"opencl", "its loader lists " + count_of(gpus, "GPU")};
+  Aspect aspect{"opencl", "its loader lists no GPU", CheckState::not_applicable};
   if (snapshot.has_usable_gpu() && subject.program.code.empty())
     aspect.findings.push_back(
         {.id = FindingId::opencl_no_drivers,
          .severity = Severity::warning,
-         .summary = subject.program.name + " uses OpenCL, which reaches no GPU here",
-         .evidence = {"only CUDA does"},
+         .summary = subject.program.name + " uses OpenCL, which lists no GPU on this machine",
+         .evidence = {"only CUDA can use a GPU here"},
          .fix = "Install and register the GPU's OpenCL driver:" +
                 install(subject.system, Package::nvidia_opencl)});
   return aspect;

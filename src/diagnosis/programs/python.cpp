@@ -12,7 +12,7 @@ bool has_gpu_build(const ProgramTarget& target) {
   });
 }
 
-/// Beside a framework that uses the GPU, another often comes as a mere dependency.
+/// Where one framework uses the GPU, another is often installed only as a dependency.
 Severity severity_of_cpu_build(const ProgramCase& subject) {
   const std::optional<bool> imported = subject.program.package->imported;
   if (!subject.target.asked_for || imported == false) return Severity::info;
@@ -21,12 +21,19 @@ Severity severity_of_cpu_build(const ProgramCase& subject) {
                                                                        : Severity::info;
 }
 
+/// The snapshot does not name the CPU's architecture, but the dynamic loader's name shows it.
+bool runs_on_arm(const UserProgram& program) {
+  return std::ranges::any_of(program.libraries, [](const LoadedLibrary& library) {
+    return base_name(library.path).starts_with("ld-linux-aarch64");
+  });
+}
+
 Finding cpu_only_finding(const ProgramCase& subject) {
   return {.id = FindingId::program_cpu_only,
           .severity = severity_of_cpu_build(subject),
-          .summary = subject.program.name + " was built for the CPU alone",
+          .summary = subject.program.name + " is a CPU-only build",
           .evidence = {subject.program.path, *subject.program.package->cpu_only},
-          .fix = "Install its build for this GPU" + ending_with_install(subject)};
+          .fix = "Install a build for this GPU" + ending_with_install(subject)};
 }
 
 std::optional<Finding> other_cuda_finding(const ProgramCase& subject) {
@@ -41,11 +48,13 @@ std::optional<Finding> other_cuda_finding(const ProgramCase& subject) {
       .severity = refuses ? Severity::error : Severity::warning,
       .summary = fmt::format("{} was built for CUDA {}, and PyTorch for CUDA {}", program.name,
                              own->major, torch->major),
-      .evidence = {program.runtime->path + " is of CUDA " + program.runtime->version},
-      .fix = fmt::format("Install its build for CUDA {}, from where PyTorch came.", torch->major)};
+      .evidence = {program.runtime->path + " is from CUDA " + program.runtime->version},
+      .fix = fmt::format("Install its build for CUDA {}, from the same package index as PyTorch.",
+                         torch->major)};
 }
 
-/// Distributions with the same key install the same files. Empty for those that have no rival.
+/// Distributions with the same key install the same files. Empty if no other distribution installs
+/// them.
 std::string files_key(const std::string& name, const std::string& version) {
   if (name == "cupy" || name.starts_with("cupy-cuda") || name.starts_with("cupy-rocm"))
     return "cupy";
@@ -68,12 +77,12 @@ void add_overwriting_wheels(const ProgramTarget& target, std::vector<Finding>& f
     if (names.size() < 2) continue;
     std::string arguments = "uninstall";
     for (const std::string& name : names) arguments += " " + shell_quote(name);
-    findings.push_back(
-        {.id = FindingId::program_mixed_builds,
-         .summary = join(names, " and ") + " overwrite each other's files",
-         .evidence = {"whichever was installed last has won, in " + target.python->prefix},
-         .fix = "Remove them all, then install the one that you need:" +
-                pip_command(target, arguments)});
+    findings.push_back({.id = FindingId::program_mixed_builds,
+                        .summary = join(names, " and ") + " overwrite each other's files",
+                        .evidence = {"the files are those of whichever was installed last, in " +
+                                     target.python->prefix},
+                        .fix = "Remove them all, then install the one that you need:" +
+                               pip_command(target, arguments)});
   }
 }
 
@@ -94,12 +103,12 @@ std::optional<Finding> several_cudas_finding(const ProgramTarget& target) {
     if (const auto cuda = cuda_of_wheel(name, version)) wheels[*cuda].push_back(name);
   }
   if (wheels.size() < 2) return std::nullopt;
-  Finding finding{
-      .id = FindingId::program_mixed_builds,
-      .severity = Severity::info,
-      .summary = "The environment has wheels for several major versions of CUDA",
-      .fix =
-          "That works while each package finds its own. Remove those that an upgrade left behind."};
+  Finding finding{.id = FindingId::program_mixed_builds,
+                  .severity = Severity::info,
+                  .summary = "The environment has wheels for several major versions of CUDA",
+                  .fix =
+                      "This works as long as each package finds its own libraries. Remove any "
+                      "wheels that an upgrade left behind."};
   for (const auto& [cuda, names] : wheels)
     finding.evidence.push_back(fmt::format("CUDA {}: {}", cuda, join(names, ", ")));
   return finding;
@@ -120,15 +129,16 @@ void add_mismatched_wheels(const ProgramTarget& target, std::vector<Finding>& fi
       findings.push_back(
           {.id = FindingId::program_mixed_builds,
            .summary = fmt::format("{} is {}, and jaxlib is {}", name, version, jaxlib->second),
-           .evidence = {"JAX takes its plugin's kernels only from its own release"},
+           .evidence =
+               {"JAX uses a plugin's kernels only if the plugin has the same version as jaxlib"},
            .fix = "Install the same release:" +
                   pip_command(target, "install " + shell_quote(name + "==" + jaxlib->second))});
     if (name == "torchvision" && version.ends_with("+cpu") && cuda_torch)
       findings.push_back(
           {.id = FindingId::program_mixed_builds,
-           .summary = "torchvision was built for the CPU alone, and PyTorch for CUDA",
+           .summary = "torchvision is a CPU-only build, but PyTorch was built for CUDA",
            .evidence = {"torchvision is " + version},
-           .fix = "Install its build for CUDA, from where PyTorch came."});
+           .fix = "Install its build for CUDA, from the same package index as PyTorch."});
   }
 }
 
@@ -144,12 +154,13 @@ std::string install_suitable_build(const ProgramCase& subject) {
   int oldest = 1000, newest = 0;
   for (const ProgramGpu& gpu : subject.gpus) {
     if (gpu.target.is_amd()) continue;
-    const int capability = parse_integer<int>(gpu.target.name.substr(3)).value_or(0);
+    const int capability = gpu.target.capability();
     oldest = std::min(oldest, capability);
     newest = std::max(newest, capability);
   }
   const int driver = subject.driver.value_or(CudaVersion{}).major;
-  if (newest == 0 || driver < 12) return "";
+  // Before CUDA 13, a Jetson needs JetPack's own builds, and the usual Arm wheels are for servers.
+  if (newest == 0 || driver < 12 || (is_tegra(newest) && driver < 13)) return "";
   const int cuda = driver >= 13 && oldest >= 75 ? 13 : 12;
   const ProgramTarget& target = subject.target;
   const std::map<Framework, std::string> conda_packages = {
@@ -176,30 +187,39 @@ std::string install_suitable_build(const ProgramCase& subject) {
                                                              : 126));
     case Framework::jax:
       return pip_command(target, fmt::format("install --upgrade 'jax[cuda{}]'", cuda));
-    case Framework::tensorflow: return replace("tensorflow[and-cuda]");
+    // PyPI's Arm wheels of TensorFlow are for the CPU, and most releases of onnxruntime-gpu have
+    // none.
+    case Framework::tensorflow:
+      return runs_on_arm(subject.program) ? "" : replace("tensorflow[and-cuda]");
     case Framework::cupy: return replace(fmt::format("cupy-cuda{}x[ctk]", cuda));
-    case Framework::onnx_runtime: return replace("onnxruntime-gpu[cuda,cudnn]");
+    case Framework::onnx_runtime:
+      return runs_on_arm(subject.program) ? "" : replace("onnxruntime-gpu[cuda,cudnn]");
     default: return "";
   }
 }
 
 std::string ending_with_install(const ProgramCase& subject) {
   const std::string command = install_suitable_build(subject);
-  return command.empty() ? "." : ":" + command;
+  if (!command.empty()) return ":" + command;
+  const auto is_jetson = [](const ProgramGpu& gpu) { return is_tegra(gpu.target.capability()); };
+  return std::ranges::any_of(subject.gpus, is_jetson)
+             ? ". On a Jetson, use a build for your JetPack release."
+             : ".";
 }
 
 std::optional<Aspect> judge_build(const ProgramCase& subject) {
   const UserProgram& program = subject.program;
   if (!program.package) return std::nullopt;
   if (program.package->cpu_only) {
-    Aspect aspect{"build", "for the CPU alone", CheckState::not_applicable};
+    Aspect aspect{"build", "CPU-only", CheckState::not_applicable};
     if (!subject.gpus.empty() || subject.snapshot.has_nvidia_gpu())
       aspect.findings.push_back(cpu_only_finding(subject));
     return aspect;
   }
   if (const auto finding = other_cuda_finding(subject))
-    return Aspect{
-        .topic = "build", .remark = "for another CUDA than PyTorch", .findings = {*finding}};
+    return Aspect{.topic = "build",
+                  .remark = "for a different CUDA version from PyTorch",
+                  .findings = {*finding}};
   if (subject.framework() != Framework::pycuda) return std::nullopt;
   const auto& nvcc = subject.snapshot.programs.nvcc;
   return Aspect{"build",

@@ -1,4 +1,4 @@
-// Rules on a program's CUDA runtime, and on the driver that it gets.
+// Rules on a program's CUDA runtime, and on the driver library that it loads.
 #include <fmt/format.h>
 
 #include "diagnosis/fixes.hpp"
@@ -11,7 +11,7 @@ std::optional<std::string> driver_version_in(const std::string& real_path) {
   return LibraryCopy{.real_path = real_path}.version();
 }
 
-/// Whether it gets another libcuda than the one that gpuinfo tried.
+/// Whether the program loads a different libcuda from the one that gpuinfo tested.
 bool has_own_driver(const Snapshot& snapshot, const UserProgram& program) {
   if (!program.driver) return false;
   if (snapshot.cuda_copies.empty()) return true;
@@ -27,31 +27,33 @@ std::optional<Finding> wrong_driver_finding(const ProgramCase& subject) {
   const auto& module = subject.system.nvidia_module;
   Finding finding{
       .id = FindingId::cuda_stub_library,
-      .summary = subject.program.name + " gets the toolkit's stub in place of the CUDA driver",
-      .evidence = {fmt::format("it gets {} ({})", driver.path, name_of(driver.source))}};
+      .summary = subject.program.name + " loads the toolkit's stub in place of the CUDA driver",
+      .evidence = {fmt::format("it loads {} ({})", driver.path, name_of(driver.source))}};
   if (!contains(driver.path, "/stubs/")) {
-    // A later one may be for forward compatibility.
+    // A newer libcuda may be for forward compatibility.
     if (!version || !module || CudaVersion::parse(*version) >= CudaVersion::parse(*module))
       return std::nullopt;
     finding.id = FindingId::driver_version_mismatch;
-    finding.summary = subject.program.name + " gets a libcuda that is older than the kernel module";
+    finding.summary =
+        subject.program.name + " loads a libcuda that is older than the kernel module";
     finding.evidence.push_back("the kernel module is " + *module);
   }
-  finding.fix =
-      driver.source == LibrarySource::library_path
-          ? "Take its folder off the path:" + drop_from_library_path(subject.system, driver.name)
-          : "Keep " + printable(parent_folder(driver.name)) +
-                " out of its RPATH, its RUNPATH and LD_LIBRARY_PATH.";
+  finding.fix = driver.source == LibrarySource::library_path
+                    ? "Remove that library's folder from LD_LIBRARY_PATH:" +
+                          drop_from_library_path(subject.system, driver.name)
+                    : "Keep " + printable(parent_folder(driver.name)) +
+                          " out of the program's RPATH and RUNPATH, and out of LD_LIBRARY_PATH.";
   return finding;
 }
 
 Finding too_new_finding(const ProgramCase& subject, CudaVersion needed) {
   const UserProgram& program = subject.program;
-  Finding finding{.id = FindingId::program_too_new,
-                  .summary = fmt::format("{} needs a driver for CUDA {}, and this one supports {}",
-                                         program.name, needed.text(), subject.driver->text()),
-                  .evidence = {fmt::format("{} is of CUDA {}", program.runtime->path,
-                                           program.runtime->version)}};
+  Finding finding{
+      .id = FindingId::program_too_new,
+      .summary = fmt::format("{} needs a driver for CUDA {}, but the installed driver supports {}",
+                             program.name, needed.text(), subject.driver->text()),
+      .evidence = {
+          fmt::format("{} is from CUDA {}", program.runtime->path, program.runtime->version)}};
   if (subject.system.nvidia_module)
     finding.evidence.push_back("the driver is " + *subject.system.nvidia_module);
   finding.fix = fmt::format("{}, or use a build for CUDA {}{}", update_driver_for(needed),
@@ -59,7 +61,8 @@ Finding too_new_finding(const ProgramCase& subject, CudaVersion needed) {
   for (const std::string& path : subject.snapshot.programs.compat_drivers) {
     if (CudaVersion::of_driver(driver_version_in(path).value_or("")) >= needed)
       finding.fix = fmt::format(
-          "{}. On a data centre GPU, the installed library for forward compatibility does too:{}",
+          "{}. On a data centre GPU, you can use the installed forward-compatibility library "
+          "instead:{}",
           update_driver_for(needed), put_first("LD_LIBRARY_PATH", parent_folder(path)));
   }
   return finding;
@@ -74,7 +77,7 @@ std::optional<Finding> compression_finding(const ProgramCase& subject) {
           .id = FindingId::program_too_new,
           .severity = Severity::warning,
           .summary = subject.program.name +
-                     " has code that is compressed in a way that the driver does not know",
+                     " has code that is compressed in a format that the driver cannot read",
           .evidence = {file.path + " uses zstd, which came with the driver for CUDA 12.4"},
           .fix = update_driver_for(kFirstWithZstd) + ", or build it without --compress-mode."};
   }
@@ -105,7 +108,7 @@ std::optional<Aspect> judge_runtime(const ProgramCase& subject) {
   const UserProgram& program = subject.program;
   if (const auto finding = wrong_driver_finding(subject))
     return Aspect{
-        .topic = "runtime", .remark = "it gets " + program.driver->path, .findings = {*finding}};
+        .topic = "runtime", .remark = "it loads " + program.driver->path, .findings = {*finding}};
   const auto version =
       program.runtime ? CudaVersion::parse(program.runtime->version) : std::nullopt;
   if (!version) return std::nullopt;
@@ -126,7 +129,7 @@ std::optional<Aspect> judge_runtime(const ProgramCase& subject) {
   } else if (const auto finding = compression_finding(subject)) {
     aspect.findings.push_back(*finding);
   } else if (own_driver) {
-    // Only some GPUs and kernel modules take it, and gpuinfo has not tried this copy.
+    // Only some GPUs and kernel modules allow it, and gpuinfo has not tried this copy.
     aspect.state = CheckState::unknown;
     aspect.remark += ", if this GPU allows forward compatibility through " + program.driver->path;
   } else if (*version > *subject.driver) {

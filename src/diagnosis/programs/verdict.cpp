@@ -36,7 +36,8 @@ std::optional<Aspect> judge_process_variables(const ProgramCase& subject) {
          .severity = Severity::warning,
          .summary = "CUDA_VISIBLE_DEVICES hides every GPU from " + subject.target.name,
          .evidence = {"it was started with CUDA_VISIBLE_DEVICES=" + shell_quote(*visible)},
-         .fix = "Unless that is meant, start it again after:\nunset CUDA_VISIBLE_DEVICES"});
+         .fix = "If that is not intended, unset the variable and start the process again:\nunset "
+                "CUDA_VISIBLE_DEVICES"});
   return aspect;
 }
 
@@ -56,7 +57,8 @@ std::vector<Aspect> aspects_of(const ProgramCase& subject) {
   return aspects;
 }
 
-/// What nobody asked about, or what the script does not import, may never be used.
+/// A package that the user did not ask about, or that the script does not import, may never be
+/// used.
 void soften(Aspect& aspect) {
   for (Finding& finding : aspect.findings) {
     if (finding.severity == Severity::error) {
@@ -76,19 +78,20 @@ std::optional<Finding> runtime_on_path_finding(const Snapshot& snapshot) {
       .id = FindingId::program_too_new,
       .severity = Severity::warning,
       .summary =
-          fmt::format("The runtime on LD_LIBRARY_PATH is of CUDA {}, and the driver supports {}",
+          fmt::format("The runtime on LD_LIBRARY_PATH is from CUDA {}, but the driver supports {}",
                       runtime->version, driver->text()),
       .evidence = {runtime->path,
                    "programs that use it get \"CUDA driver version is insufficient for CUDA "
                    "runtime version\""},
-      .fix = fmt::format("{}, or use a toolkit for CUDA {} and take this one off the path:{}",
-                         update_driver_for(version->least_for_runtime()), driver->major,
-                         drop_from_library_path(snapshot.system, runtime->path))};
+      .fix = fmt::format(
+          "{}, or use a toolkit for CUDA {} and remove this toolkit from LD_LIBRARY_PATH:{}",
+          update_driver_for(version->least_for_runtime()), driver->major,
+          drop_from_library_path(snapshot.system, runtime->path))};
 }
 
 class VerdictBuilder {
  public:
-  /// `subject` says whose rows they are.
+  /// `subject` names the program that the rows describe.
   void add(std::vector<Aspect> aspects, const Json& subject, bool doubtful) {
     ++subjects_;
     for (Aspect& aspect : aspects) {
@@ -99,7 +102,7 @@ class VerdictBuilder {
   }
 
   ProgramVerdict verdict;
-  Strings unknown;  ///< The subjects of which something is not known.
+  Strings unknown;  ///< The programs that could not be fully checked.
 
  private:
   void add_row(const Aspect& aspect, const Json& subject) {
@@ -166,14 +169,14 @@ ProgramVerdict judge_programs(const Snapshot& snapshot, const Scope& scope) {
                     unknown = builder.unknown.size() > 3
                                   ? count_of(builder.unknown.size(), "program")
                                   : join(builder.unknown, ", ");
-  verdict.check = {
-      name_of(CheckName::program), std::nullopt,
-      unknown.empty() ? CheckState::pass : CheckState::unknown,
-      "no fault found in " + read +
-          (unknown.empty() ? ""
-                           : ", but not all is known of " + (unknown == read ? "it" : unknown))};
+  verdict.check = {name_of(CheckName::program), std::nullopt,
+                   unknown.empty() ? CheckState::pass : CheckState::unknown,
+                   "no fault found in " + read +
+                       (unknown.empty() ? ""
+                                        : ", but " + (unknown == read ? "it" : unknown) +
+                                              " could not be fully checked")};
   verdict.coverage = "; " + verdict.check->detail;
-  // A finding such as cuda-stub-library counts against another check, and must against this too.
+  // A finding such as cuda-stub-library belongs to another check, but must fail this check too.
   for (const auto& [status, state] :
        {std::pair{Status::warn, CheckState::warn}, {Status::fail, CheckState::fail}}) {
     const auto row = std::ranges::find(verdict.results, status, &Result::status);

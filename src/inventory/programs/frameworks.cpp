@@ -44,7 +44,7 @@ int major_of(const std::optional<std::string>& version) {
   return CudaVersion::parse(version.value_or("")).value_or(CudaVersion{}).major;
 }
 
-/// `distributions` are the starts of the names that its builds have for pip.
+/// `distributions` are prefixes of the pip names of the framework's builds.
 PythonImport begin_import(PythonContext& context, Framework framework,
                           const Strings& distributions = {}) {
   PythonImport import(context, module_of(framework), context.interpreter);

@@ -90,7 +90,7 @@ class FaultExaminer {
     return folders;
   }
 
-  /// The loadable ones, wherever they are, with those first that the search would come to.
+  /// The loadable copies of a library, starting with those on the loader's search path.
   Strings copies_of(const std::string& name, Index caller) const {
     Strings paths;
     for (const LoadedLibrary& copy : map_.candidates(name, caller)) paths.push_back(copy.path);
@@ -163,11 +163,11 @@ class FaultExaminer {
                                [&eager](const auto& one) { return eager.contains(one.index); });
   }
 
-  /// Python code may load any library of the environment for all to see.
+  /// Python code may load any library of the environment with RTLD_GLOBAL.
   void drop_those_defined_elsewhere(Imports& symbols) const {
     for (const std::string& path : context_.shared_objects) {
       if (symbols.empty()) return;
-      // Another copy of a library that is loaded would not be.
+      // A second copy of a loaded library would never be loaded.
       const ElfSymbols* offered =
           map_.find_loaded(base_name(path)) ? nullptr : files_.at(path).symbols();
       if (offered)

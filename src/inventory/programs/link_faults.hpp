@@ -1,4 +1,5 @@
-// Looks into what the loader would not find: who should have had it, and which copy has.
+// Examines missing libraries and symbols: which library should have provided them, and which other
+// copy does.
 #pragma once
 
 #include "host/link_map.hpp"

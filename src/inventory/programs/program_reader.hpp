@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/link_map.hpp"
-#include "host/python_installation.hpp"
+#include "host/python_packages.hpp"
 #include "snapshot/code_fit.hpp"
 
 namespace gpuinfo {
@@ -30,7 +30,7 @@ class ProgramReader {
   std::map<std::string, GpuCode> code_;
 };
 
-/// Takes a release for the program's runtime if it asks more of the driver, or is more exact.
+/// Records a release as the program's runtime if it needs a newer driver, or is more exact.
 void note_runtime(const CudaRelease& release, UserProgram& program);
 
 }  // namespace gpuinfo

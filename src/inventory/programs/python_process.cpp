@@ -113,7 +113,7 @@ void PythonImport::fall_back_on_wheels(bool any_package) {
   map.supplied_by_package = [files](const std::string& name) { return file_named(files, name); };
 }
 
-bool PythonImport::sound() const {
+bool PythonImport::would_load() const {
   return program.missing_libraries.empty() &&
          std::ranges::count(program.missing_symbols, MissingSymbols::Effect::fails_to_load,
                             &MissingSymbols::effect) == 0;

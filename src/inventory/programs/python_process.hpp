@@ -13,7 +13,8 @@ bool needs_pytorch(const ObjectFile& file);
 struct PythonContext {
   PythonContext(ProgramReader& its_reader, InstalledPackages installed, LinkMap started);
 
-  /// The package's shared objects whose paths within it start so, as "lib/libtorch_cuda.so".
+  /// The package's shared objects whose paths within it begin with `start`, such as
+  /// "lib/libtorch_cuda.so".
   Strings files_of(const std::string& package, const std::string& start = "") const;
   /// The start of a file in a package; empty if it is not there.
   std::string text_of(const std::string& package, const std::string& file) const;
@@ -34,7 +35,7 @@ class PythonImport {
   /// As Python, ctypes or the library `caller` would.
   std::optional<LinkMap::Index> load(const std::string& name, LinkMap::Index caller = 0,
                                      bool global = false);
-  /// Loads a shared object of which nothing is known but what it says itself.
+  /// Loads a shared object that belongs to no known framework.
   void load_module(const std::string& path);
   void load_files(const std::string& start);
   /// Loads the library of that name from NVIDIA's wheels, if they have it.
@@ -42,8 +43,8 @@ class PythonImport {
   /// Lets a library that the search misses come from NVIDIA's wheels, or from any package.
   void fall_back_on_wheels(bool any_package = false);
   /// Whether all that has been loaded so far would load.
-  bool sound() const;
-  /// `essential` are the starts of the names of the files whose kernels it cannot do without.
+  bool would_load() const;
+  /// `essential` are name prefixes of the files whose kernels the package always needs.
   UserProgram finish(const Strings& essential);
 
   UserProgram program;

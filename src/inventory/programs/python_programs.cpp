@@ -8,14 +8,14 @@
 namespace gpuinfo {
 namespace {
 
-/// Empty without an interpreter. `program` gets what keeps that from starting.
+/// Empty without an interpreter. `program` gets the faults that keep the interpreter from starting.
 LinkMap start_interpreter(const PythonInstallation& python, ProgramReader& reader,
                           UserProgram& program) {
   LinkMap map(reader.files);
   if (!python.interpreter) return map;
   const ObjectFile& file = reader.files.at(*python.interpreter);
   program = {base_name(*python.interpreter), *python.interpreter, "Python interpreter"};
-  if (file.error == ENOENT) program.damage = "is a link to a Python that is gone";
+  if (file.error == ENOENT) program.damage = "is a link to a Python that no longer exists";
   if (!file.loadable()) return map;
   map.start(*python.interpreter);
   program.linked = true;
@@ -48,7 +48,7 @@ UserProgram read_package(PythonContext& context, const std::string& package, con
                           return needs_pytorch(files.at(path));
                         });
   PythonImport import(context, package, on_torch ? torch->map : context.interpreter);
-  if (on_torch && !torch->sound()) {
+  if (on_torch && !torch->would_load()) {
     import.program.package->awaits_torch = true;
     return import.program;
   }
@@ -166,7 +166,7 @@ UserProgram read_python_module(const std::string& path, const PythonInstallation
   PythonContext context(reader, packages, start_interpreter(installation, reader, interpreter));
   ObjectFile& file = reader.files.at(path);
   const auto torch = needs_pytorch(file) ? import_pytorch(context) : std::nullopt;
-  const bool after_torch = torch && torch->sound();
+  const bool after_torch = torch && torch->would_load();
   PythonImport import(context, package, after_torch ? torch->map : context.interpreter);
   if (after_torch && torch->program.runtime && package != "torch")
     import.program.package->torch_cuda = torch->program.runtime->version;

@@ -8,7 +8,6 @@
 #include "host/files.hpp"
 #include "host/smaps.hpp"
 #include "inventory/programs/python_programs.hpp"
-#include "inventory/programs/targets.hpp"
 #include "snapshot/gpu_libraries.hpp"
 
 namespace gpuinfo {
@@ -25,8 +24,8 @@ std::string read_process_file(int pid, const char* name) {
   if (!path_exists(proc_entry(pid, "")))
     throw UsageError(fmt::format("there is no process {}", pid));
   if (error == ESRCH) return "";
-  throw UsageError(fmt::format("cannot look into process {}: {}; run as its owner or with sudo",
-                               pid, std::strerror(error)));
+  throw UsageError(fmt::format("cannot examine process {}: {}; run as its owner or with sudo", pid,
+                               std::strerror(error)));
 }
 
 std::string symlink_target(const std::string& path) {
@@ -36,10 +35,8 @@ std::string symlink_target(const std::string& path) {
 
 ProcessEnvironment environment_of(int pid) {
   ProcessEnvironment environment{.folder = symlink_target(proc_entry(pid, "cwd"))};
-  for (const std::string& entry : split(read_process_file(pid, "environ"), {"\0", 1})) {
-    if (const size_t mark = entry.find('='); mark != std::string::npos)
-      environment.variables.emplace(entry.substr(0, mark), entry.substr(mark + 1));
-  }
+  for (const std::string& entry : split(read_process_file(pid, "environ"), {"\0", 1}))
+    environment.add(entry);
   return environment;
 }
 
@@ -86,7 +83,7 @@ ProgramTarget read_running_process(int pid, const std::vector<GpuTarget>& gpus) 
   ProgramReader reader(environment, gpus);
   const std::string executable = symlink_target(proc_entry(pid, "exe")),
                     root = proc_entry(pid, "root");
-  // In a container, its paths mean other files than they do here.
+  // In a container, the same path may be a different file than it is here.
   const auto path_here = [&](const std::string& path) {
     return reader.files.at(path).is_same_file(reader.files.at(root + path)) ? path : root + path;
   };
@@ -95,9 +92,8 @@ ProgramTarget read_running_process(int pid, const std::vector<GpuTarget>& gpus) 
       .path = executable.ends_with(kDeletedMark) ? proc_entry(pid, "exe") : path_here(executable),
       .kind = "process",
       .linked = true};
-  ProgramTarget target{.name = fmt::format("process {}", pid),
-                       .pid = pid,
-                       .variables = variables_for_gpus(environment)};
+  ProgramTarget target{
+      .name = fmt::format("process {}", pid), .pid = pid, .variables = environment.gpu_variables()};
   Strings mapped = mapped_code(pid);
   std::erase(mapped, executable);
   if (!reader.files.at(program.path).loadable())

@@ -5,7 +5,7 @@
 
 namespace gpuinfo {
 
-/// Throws UsageError if there is no such process, or if this user may not look into it.
+/// Throws UsageError if there is no such process, or if this user may not examine it.
 void require_readable_process(int pid);
 
 /// A process with its own environment, and the libraries that it has mapped.

@@ -8,7 +8,6 @@
 #include "host/gpu_code.hpp"
 #include "host/input_file.hpp"
 #include "host/python_script.hpp"
-#include "host/system.hpp"
 #include "inventory/programs/python_process.hpp"
 #include "inventory/programs/python_programs.hpp"
 #include "inventory/programs/running_process.hpp"
@@ -43,8 +42,8 @@ PythonRequest identify_script(const std::string& argument, const std::string& pa
                               const std::string& text, const ProcessEnvironment& environment) {
   const auto named = script_interpreter(text);
   if (named && !is_python_name(base_name(*named)))
-    refuse_target(argument, fmt::format("it is a script for {}; name the program that it starts, "
-                                        "or use --pid while that runs",
+    refuse_target(argument, fmt::format("it is a script for {}; give the program that it starts, "
+                                        "or use --pid while that program runs",
                                         *named));
 
   const bool by_path = named && contains(*named, "/");
@@ -57,7 +56,7 @@ PythonRequest identify_script(const std::string& argument, const std::string& pa
                                          (by_path ? " does not exist" : " is not on PATH"));
   if (!read_elf(*interpreter))
     refuse_target(argument, "its interpreter " + *interpreter +
-                                " is only a wrapper; name the Python environment instead");
+                                " is only a wrapper; give the Python environment's folder instead");
   return {python_of_script(path, text, *interpreter, environment)};
 }
 
@@ -100,7 +99,7 @@ IdentifiedTarget identify_target(const std::string& argument,
     return {path, identify_script(argument, path, text, environment)};
   refuse_target(argument,
                 start.starts_with("!<arch>")
-                    ? "it is a static library; name the program that it is linked into"
+                    ? "it is a static library; give the program that it is linked into"
                     : "it is not a program, a library, a fatbin, a cubin, PTX or a Python script");
 }
 
@@ -186,18 +185,12 @@ std::optional<ProgramTarget> read_active_environment(const ProcessEnvironment& e
       prefix.empty() ? std::nullopt : python_of_folder(environment.absolute(prefix), environment);
   if (!python) return std::nullopt;
   ProgramTarget target{
-      .name = prefix, .asked_for = false, .variables = variables_for_gpus(environment)};
+      .name = prefix, .asked_for = false, .variables = environment.gpu_variables()};
   read_python_environment({.installation = *python, .only_frameworks = true}, reader, target);
   return target.programs.empty() ? std::nullopt : std::optional(target);
 }
 
 }  // namespace
-
-std::map<std::string, std::string> variables_for_gpus(const ProcessEnvironment& environment) {
-  std::map<std::string, std::string> variables = environment.variables;
-  std::erase_if(variables, [](const auto& one) { return !affects_gpu_programs(one.first); });
-  return variables;
-}
 
 void require_readable_targets(const ProgramRequest& request) {
   const ProcessEnvironment environment = ProcessEnvironment::own();
@@ -223,7 +216,7 @@ ProgramSetup read_programs(const ProgramRequest& request, const Snapshot& machin
     if (interrupted()) break;
     const IdentifiedTarget identified = identify_target(argument, environment);
     ProgramTarget& target = setup.targets.emplace_back(
-        ProgramTarget{.name = argument, .variables = variables_for_gpus(environment)});
+        ProgramTarget{.name = argument, .variables = environment.gpu_variables()});
     identified.python ? read_python_environment(*identified.python, reader, target)
                       : target.programs.push_back(read_program_file(identified.path, reader));
   }

@@ -20,6 +20,4 @@ void require_readable_targets(const ProgramRequest& request);
 ProgramSetup read_programs(const ProgramRequest& request, const Snapshot& machine,
                            const std::function<bool()>& interrupted);
 
-std::map<std::string, std::string> variables_for_gpus(const ProcessEnvironment& environment);
-
 }  // namespace gpuinfo

@@ -35,37 +35,14 @@ std::string did_you_mean(const std::string& typed, const Strings& names) {
   return distance(nearest) <= 3 ? "; did you mean " + nearest + "?" : "";
 }
 
-std::string describe_family(const TestFamily& family) {
-  Strings keys, with_variants;
-  std::vector<std::pair<std::string_view, Strings>> extras;
-  for (const TestDescriptor& test : test_descriptors()) {
-    if (test.family != &family) continue;
-    keys.emplace_back(test.test);
-    if (has_memory_variants(test)) with_variants.emplace_back(test.test);
-    if (test.metrics.empty()) continue;
-    const auto same =
-        std::ranges::find(extras, test.metrics, [](const auto& one) { return one.first; });
-    (same == extras.end() ? extras.emplace_back(test.metrics, Strings{}) : *same)
-        .second.emplace_back(test.test);
-  }
-  if (!family.metrics.empty()) extras.insert(extras.begin(), {family.metrics, keys});
-  Strings sentences;
-  for (const auto& [metrics, owners] : extras)
-    sentences.push_back(
-        fmt::format("{} {}{} {}", join(owners, ", "), sentences.empty() ? "" : "also ",
-                    owners.size() == 1 ? "has" : "have", join(split(metrics, " "), ", ")));
-  if (!with_variants.empty())
-    sentences.push_back(join(with_variants, ", ") + " may end in .pinned or .pageable");
-  return join(sentences, "; ");
-}
-
 }  // namespace
 
 void require_known_metric(const Threshold& threshold) {
   const Strings keys = keys_with_thresholds();
   const TestDescriptor& test = describe_test(threshold.key);
   if (!test.test.empty() && !test.family->has_thresholds)
-    throw UsageError("no level of check runs " + threshold.key + "; see gpuinfo check --help");
+    throw UsageError("no level of check runs " + threshold.key +
+                     "; man gpuinfo-check lists the keys");
   if (std::ranges::count(keys, threshold.key) == 0) {
     const std::string whole = threshold.key + "." + threshold.metric;
     if (std::ranges::count(keys, whole) > 0)
@@ -73,21 +50,13 @@ void require_known_metric(const Threshold& threshold) {
                                    join(describe_test(whole).metric_names(), ", ")));
     const std::string hint = did_you_mean(threshold.key, keys);
     throw UsageError(fmt::format("'{}' is not the key of a test{}", threshold.key,
-                                 hint.empty() ? "; see gpuinfo check --help" : hint));
+                                 hint.empty() ? "; man gpuinfo-check lists the keys" : hint));
   }
   const Strings metrics = test.metric_names();
   if (std::ranges::count(metrics, threshold.metric) > 0) return;
   const std::string hint = did_you_mean(threshold.metric, metrics);
   throw UsageError(fmt::format("{} has no metric '{}'{}", threshold.key, threshold.metric,
                                hint.empty() ? "; it has " + join(metrics, ", ") : hint));
-}
-
-std::string describe_threshold_keys() {
-  Strings families;
-  for (const TestFamily* family : test_families()) {
-    if (family->has_thresholds) families.push_back(describe_family(*family));
-  }
-  return join(families, ". ");
 }
 
 }  // namespace gpuinfo

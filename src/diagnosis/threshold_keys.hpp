@@ -8,7 +8,4 @@ namespace gpuinfo {
 /// Throws UsageError, with what was probably meant, unless some level of `check` measures this.
 void require_known_metric(const Threshold& threshold);
 
-/// Every key with its metrics, in sentences for the help.
-std::string describe_threshold_keys();
-
 }  // namespace gpuinfo

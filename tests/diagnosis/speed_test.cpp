@@ -208,7 +208,8 @@ TEST_CASE("speed is normal only if all of it was judged") {
   const Report report = node.report();
   CHECK(contains(report.summary(), "the speed of arithmetic was not judged"));
   CHECK(check_named(report, "speed", 0).state == CheckState::unknown);
-  CHECK(report.notes.at(0).text.starts_with("Its speed was not judged in arithmetic: neither"));
+  CHECK(report.notes.at(0).text.starts_with(
+      "Its speed was not judged in arithmetic: there is no known peak rate"));
 }
 
 TEST_CASE("copies are not judged beside a job on another GPU") {

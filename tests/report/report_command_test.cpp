@@ -73,7 +73,9 @@ TEST_CASE("an edited report is shown or refused, and crashes no view") {
       ">/dev/null; echo $?; done | sort -u");
   INFO(run.err);
   CHECK(run.out == "0\n2\n");
-  for (const std::string& line : split(run.err, "\n")) CHECK(line.starts_with("gpuinfo: cannot "));
+  // A long error wraps onto lines that are indented past "gpuinfo: ".
+  for (const std::string& line : split(replace_all(run.err, "\n         ", " "), "\n"))
+    CHECK(line.starts_with("gpuinfo: cannot "));
 }
 
 }  // namespace gpuinfo::test

@@ -180,7 +180,7 @@ TEST_CASE("hostile names stay text in Markdown, as GitHub's parser reads it") {
 TEST_CASE("a fleet's page charts the spread, and names the outliers and the nodes of a finding") {
   const Format format = GENERATE(Format::html, Format::markdown);
   check_in_order(shown_as(format, sample_fleet_report(6)),
-                 {"Spread", "stress.fp32, over 100 NVIDIA H100", "typical", "66.0 TFLOP/s",
+                 {"Spread", "stress.fp32, across 100 NVIDIA H100", "typical", "66.0 TFLOP/s",
                   "node1 0000:3b:00.0", "33.0 TFLOP/s (-50%)", "2 more", "Findings", "node[0,2,4]",
                   "node2: seen on node2", "Fix on node2:", "ssh node2", "node1 failed 1 times"});
 }

@@ -100,7 +100,7 @@ TEST_CASE("pick waits for a GPU, unless that cannot help", "[top]") {
   machine.add_nvidia("compute=@" + machine.write("jobs", "7:100"), "",
                      "at=nvmlInit_v2 touch=" + machine.path("starts"));
   CHECK(picked(machine, "--wait 0.3").empty());
-  CHECK(contains(words_of(machine.gpuinfo("pick --count 2 --wait 1h")), "for waiting to help"));
+  CHECK(contains(words_of(machine.gpuinfo("pick --count 2 --wait 1h")), "Waiting would not help"));
   // NVML starts for the first look, and again for the wait.
   const Run run = machine.shell(
       ": > starts; gpuinfo pick --wait 1m & until (($(wc -l < starts) > 1)); do sleep 0.02; done; "

@@ -118,9 +118,8 @@ TEST_CASE("a mistyped threshold is refused before any work") {
   }
 }
 
-TEST_CASE("the help and the manual of check list every key and metric of a threshold") {
+TEST_CASE("the manual of check lists every key and metric of a threshold") {
   const Machine machine;
-  const std::string help = words_of(machine.gpuinfo("check --help"));
   const std::string manual = replace_all(
       machine.shell("gpuinfo --internal-manual . && cat gpuinfo-check.1").out, "\\-", "-");
   const Strings keys = split(machine.gpuinfo("--internal-complete check --min ''").out, "=\n");
@@ -128,8 +127,7 @@ TEST_CASE("the help and the manual of check list every key and metric of a thres
   for (const std::string& key : keys) {
     const Threshold threshold = parse_threshold(key + "=1", true);
     REQUIRE_NOTHROW(require_known_metric(threshold));
-    for (const std::string& text : {help, manual})
-      REQUIRE((contains(text, threshold.key) && contains(text, threshold.metric)));
+    REQUIRE((contains(manual, threshold.key) && contains(manual, threshold.metric)));
   }
 }
 

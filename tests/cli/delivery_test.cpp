@@ -43,13 +43,13 @@ TEST_CASE("a pipe that nobody reads does not outlast the deadline, or cost the o
       "timeout -s KILL 20 gpuinfo check --level passive --format line -o r.json ";
   const Run unopened = machine.shell("mkfifo f; " + check + "--config check.toml -o f");
   CHECK(unopened.code == 2);
-  CHECK(contains(unopened.err, "cannot write 'f': nothing read it in time"));
+  CHECK(contains(unopened.err, "cannot write 'f': no reader took the output in time"));
   CHECK_FALSE(unopened.out.empty());
   CHECK(Json::accept(machine.read("r.json")));
   const Run full = machine.shell("exec 3<>f; dd if=/dev/zero of=f oflag=nonblock 2>/dev/null; " +
                                  check + "--deadline 1s >f");
   CHECK(full.code == 2);
-  CHECK(contains(full.err, "cannot write to stdout: nothing read it in time"));
+  CHECK(contains(full.err, "cannot write to stdout: no reader took the output in time"));
   CHECK(
       machine.shell("cat f > got & " + check + "--deadline 15s -o f && wait && test -s got").code ==
       0);

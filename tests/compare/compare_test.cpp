@@ -52,7 +52,7 @@ TEST_CASE("a device that has got slower is one finding, whatever it is slower in
   };
   const Finding all = slowed([](const Result& one) { return one.device == 2 || one.peer == 2; });
   CHECK((all.device == 2 && !all.peer && all.severity == Severity::error));
-  CHECK(all.summary.ends_with("and 7 other measurements have got worse"));
+  CHECK(all.summary.ends_with("and 7 other measurements got worse"));
   const Finding links = slowed([](const Result& one) { return one.peer == 3; });
   CHECK((links.device == 3 && !links.peer && links.severity == Severity::warning));
   const Finding pair =

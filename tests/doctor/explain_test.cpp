@@ -74,7 +74,7 @@ TEST_CASE("explain takes an error by any of its names, its number or its words")
                              {"CL_INVALID_CONTEXT", "cl_khr_gl_sharing"},
                              {"CL_INVALID_CONTEXT", "gpuinfo doctor -v"},
                              {"CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR", "gpuinfo doctor -v"},
-                             {"CL_INVALID_MIP_LEVEL", "no usual cause"},
+                             {"CL_INVALID_MIP_LEVEL", "knows no more about its causes"},
                              {"999", "NVML_ERROR_UNKNOWN"},
                              {"79", "Xid 79"},
                              {"xid:9999", "Xid 9999"}};

@@ -82,6 +82,7 @@ nvmlReturn_t give_field(nvmlDevice_t gpu, nvmlFieldValue_t& field) {
                {NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN, "thermal_time"},
                {NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN, "brake_time"},
                {NVML_FI_DEV_NVLINK_REPLAY_ERROR_COUNT_TOTAL, "total_link_replays"},
+               {NVML_FI_DEV_NVLINK_CRC_DATA_ERROR_COUNT_TOTAL, "total_link_crc"},
                {NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY, "link_replays"},
                {NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY, "link_recoveries"},
                {NVML_FI_DEV_NVLINK_ERROR_DL_CRC, "link_crc"},
@@ -268,6 +269,10 @@ nvmlReturn_t nvmlDeviceGetRepairStatus(nvmlDevice_t gpu, nvmlRepairStatus_t* sta
 nvmlReturn_t nvmlDeviceGetUnrepairableMemoryFlag_v1(nvmlDevice_t gpu,
                                                     nvmlUnrepairableMemoryStatus_v1_t* status) {
   return give(gpu, "unrepairable", &status->bUnrepairableMemory);
+}
+
+nvmlReturn_t nvmlDeviceGetC2cModeInfoV(nvmlDevice_t gpu, nvmlC2cModeInfo_v1_t* info) {
+  return give(gpu, "c2c", &info->isC2cEnabled);
 }
 
 nvmlReturn_t nvmlDeviceValidateInforom(nvmlDevice_t gpu) {

@@ -45,7 +45,8 @@ TEST_CASE("a vendor that dies at any stage is named and PoCL is still listed") {
   CHECK(contains(report.findings.front().summary, "libbroken.so"));
   CHECK(contains(report.findings.front().summary,
                  stage == "late_query" ? "CL_DEVICE_MAX_CLOCK_FREQUENCY" : stage));
-  if (stage == "dlopen") CHECK(contains(report.notes.at(0).text, "gpuinfo's own"));
+  if (stage == "dlopen")
+    CHECK(contains(report.notes.at(0).text, "numbered the opencl: ids itself"));
   if (stage == "clGetDeviceInfo") CHECK(report.notes.empty());
 }
 

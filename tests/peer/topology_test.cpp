@@ -164,7 +164,7 @@ TEST_CASE(
     CHECK(risk() == "none");
     set_acs(machine, port_above(0), 0x1d);
     CHECK(risk() == "info");
-    CHECK(contains(words_of(machine.gpuinfo("topology")), "up to the CPU at " + port_above(0)));
+    CHECK(contains(words_of(machine.gpuinfo("topology")), "through the CPU at " + port_above(0)));
   }
   SECTION("the IOMMU") {
     set_iommu(machine, 2, "DMA-FQ");

@@ -115,7 +115,7 @@ TEST_CASE("plain doctor shows the driver's CUDA, the capability, the toolkit and
   const std::string text = words_of(machine.gpuinfo("doctor"));
   for (const char* part :
        {"supports CUDA 12.4", "compute capability 9.0", "CUDA_MODULE_LOADING=EAGER",
-        "is of CUDA 13.1, whose programs this driver cannot run"})
+        "is from CUDA 13.1, whose programs this driver cannot run"})
     CHECK(contains(text, part));
   CHECK_FALSE(contains(text, "program-too-new"));
   CHECK_FALSE(path_exists(machine.path("ran")));

@@ -255,7 +255,9 @@ Run Machine::shell(const std::string& command, const std::function<void(pid_t)>&
   if (meanwhile) meanwhile(pid);
   int status = 0;
   waitpid(pid, &status, 0);
-  Run run{WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), read(".out"), read(".err"),
+  // The lines of a wrapped error are joined, so that tests can look for a phrase.
+  const std::string err = replace_all(read(".err"), "\n         ", " ");
+  Run run{WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), read(".out"), err,
           seconds_since(start)};
   const auto patience = after(5);
   while (process_remains("=" + folder_) && Clock::now() < patience)

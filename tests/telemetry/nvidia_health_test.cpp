@@ -132,9 +132,9 @@ TEST_CASE("a margin that the memory has used up is not blamed on the core") {
                       "0.temperature=55 0.memory_temperature=97 0.margin=-7 0.slowdown_margin=-2")
                    .empty(),
               kNoCaptures);
-  CHECK(
-      finding(machine.report("check --level passive", 1), "over-temperature").evidence ==
-      Strings{"it is 5 °C past the point where the hardware slows down: GPU 55 °C, memory 97 °C"});
+  CHECK(finding(machine.report("check --level passive", 1), "over-temperature").evidence ==
+        Strings{
+            "it is 5 °C above the point at which the hardware throttles: GPU 55 °C, memory 97 °C"});
 }
 
 TEST_CASE("a GPU that has only some of the NVLink error counters is healthy") {
@@ -155,7 +155,7 @@ TEST_CASE("a crash or a hang on one GPU is blamed on that one alone") {
   machine.add_nvidia("gpus=4", "", "at=sensors do=hang only=2");
   CHECK(machine.report("check --level passive --deadline 3s", 3)
             .notes.at(0)
-            .text.ends_with("answered: nvml:2."));
+            .text.ends_with("responded: nvml:2."));
 }
 
 TEST_CASE("a counter or a sensor that rises under load is named") {

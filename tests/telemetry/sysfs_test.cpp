@@ -292,7 +292,8 @@ TEST_CASE("the narrowest link up to the root port is named, and is the peak of c
   machine.add_wrapped_pocl("bus=3");
   const Report report = machine.report("check --level passive --strict");
   CHECK(finding(report, "pcie-degraded").evidence ==
-        Strings{"the link below port 0000:00:1c.0 allows PCIe 3.0 x4, and the card PCIe 4.0 x16"});
+        Strings{"the link below port 0000:00:1c.0 allows PCIe 3.0 x4, but the card supports PCIe "
+                "4.0 x16"});
   machine.report("stress --phase transfer --duration 1 --strict");
   const Result upload =
       result(machine.report("bench bandwidth"), "bandwidth.host_to_device.pinned");

@@ -75,7 +75,7 @@ TEST_CASE("check --expect-idle and --min-free name what a job left behind", "[to
 
 TEST_CASE("check --expect-idle passes no GPU whose use is hidden or unknown", "[top]") {
   const auto [settings, cause] = GENERATE(table<std::string, std::string>(
-      {{"used=0x80000000", "2 GiB of its memory is held by no process that can be seen"},
+      {{"used=0x80000000", "2 GiB of its memory is in use, but no visible process holds it"},
        {"compute_processes=4", "cannot be listed: nvmlDeviceGetComputeRunningProcesses returned"},
        {"compute_processes=999", "cannot be listed"},
        {"mig=2 0.1.compute=7:100", "on device 2: Not idle: it is used by pid 7"}}));
@@ -134,7 +134,7 @@ TEST_CASE("a GPU whose list of processes fails is skipped if its memory is in us
                   "bus=3 compute=4242:2048 compute_processes=999");
   for (const std::string& command : {stress, std::string("limits -d 0")})
     CHECK(contains(machine.report(command, 3).untested_reason.value(),
-                   "the list of its processes failed, and 2.00 GiB"));
+                   "its processes could not be listed, and 2.00 GiB"));
   machine.report(stress + " --force");
   machine.install("fake_nvml", "libnvidia-ml.so.1", "bus=3 compute_processes=999");
   machine.report(stress);

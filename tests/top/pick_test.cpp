@@ -27,7 +27,7 @@ TEST_CASE("pick prints idle GPUs, or nothing and who holds the rest", "[top]") {
   const std::string said = words_of(machine.gpuinfo("pick --count 3"));
   CHECK(contains(said, "3 GPUs wanted, and 2 are free"));
   CHECK(contains(said, "GPU 0: it is used by pid 4242 (python, root, job 812, 3 GiB)."));
-  CHECK(contains(said, "GPU 2: 10 GiB of its memory is held by no process"));
+  CHECK(contains(said, "GPU 2: 10 GiB of its memory is in use, but no visible process holds it"));
   CHECK(machine.report("pick --count 2").devices.at(1).index == 3);
   CHECK(contains(words_of(machine.gpuinfo("pick --help")), "It reserves nothing"));
 }

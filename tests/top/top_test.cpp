@@ -203,7 +203,7 @@ TEST_CASE("top says so when it has no GPU, or cannot see who is on one", "[top]"
   machine.add_nvidia("used=0x80000000");
   CHECK(contains(machine.report("top -d 0,7", 3).untested_reason.value(), "no device matches '7'"));
   CHECK(contains(words_of(machine.gpuinfo("top")),
-                 "busy GPU 0: 2 GiB of its memory is held by no process that can be seen"));
+                 "busy GPU 0: 2 GiB of its memory is in use, but no visible process holds it"));
   machine.add_nvidia("compute_processes=4");
   CHECK(
       contains(words_of(machine.gpuinfo("top")), "unknown GPU 0: its processes cannot be listed"));

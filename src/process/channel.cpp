@@ -10,7 +10,7 @@
 #include <csignal>
 #include <thread>
 
-#include "process/last_words.hpp"
+#include "process/crash_reporting.hpp"
 
 namespace gpuinfo {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "drivers/cuda/api.hpp"
 #include "inventory/job/jobs.hpp"
-#include "process/last_words.hpp"
+#include "process/crash_reporting.hpp"
 #include "telemetry/nvml/probe.hpp"
 
 namespace gpuinfo {

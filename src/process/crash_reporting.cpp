@@ -1,4 +1,4 @@
-#include "process/last_words.hpp"
+#include "process/crash_reporting.hpp"
 
 #include <dlfcn.h>
 #include <fcntl.h>

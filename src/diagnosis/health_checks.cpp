@@ -66,6 +66,9 @@ Check temperature_check(const PhysicalDevice& known) {
 Check pcie_check(const PhysicalDevice& known) {
   const Sensors& sensors = known.sensors;
   const auto link = narrowest(sensors.pcie_links(), &PathLink::best);
+  if (known.bus && known.bus->vendor == Vendor::nvidia && is_grace_gpu(known.bus->model))
+    return with_state(CheckName::pcie, known, CheckState::not_applicable,
+                      "it is connected to the CPU by NVLink-C2C");
   if (!link) {
     const bool in_cpu = known.bus && known.bus->is_part_of_cpu();
     return with_state(CheckName::pcie, known,

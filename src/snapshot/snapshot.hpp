@@ -67,7 +67,10 @@ struct Snapshot {
   const PhysicalDevice& whole(const PhysicalDevice& device) const;
   bool lists_gpu() const;
   bool has_usable_gpu() const;
-  bool has_nvidia_gpu() const { return !nvml().devices.empty() || system.has(Vendor::nvidia); }
+  /// A Jetson's GPU is not on the PCI bus, and may have no NVML.
+  bool has_nvidia_gpu() const {
+    return !nvml().devices.empty() || !cuda().devices.empty() || system.has(Vendor::nvidia);
+  }
   /// The kernel log's events; none if it could not be read.
   std::span<const LogEvent> events() const;
   /// The latest of them that tells of a failure of the GPU at this address, or null.

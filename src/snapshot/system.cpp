@@ -8,6 +8,11 @@
 
 namespace gpuinfo {
 
+bool is_grace_gpu(int64_t model) {
+  constexpr std::array<int64_t, 6> kModels = {0x2342, 0x2345, 0x2348, 0x2941, 0x31c2, 0x2e12};
+  return std::ranges::count(kModels, model) > 0;
+}
+
 std::optional<std::string> System::variable(const std::string& name) const {
   const auto found = environment.find(name);
   return found == environment.end() ? std::nullopt : std::optional(found->second);

@@ -12,6 +12,10 @@ namespace gpuinfo {
 enum class Vendor { nvidia, amd, intel };
 GPUINFO_ENUM_NAMES(Vendor, "NVIDIA", "AMD", "Intel")
 
+/// Whether an NVIDIA device id is that of a GH200, GB200, GB300 or GB10, whose copies use
+/// NVLink-C2C and not PCIe. The ids are those of the kernel's nvgrace-gpu driver.
+bool is_grace_gpu(int64_t model);
+
 /// A GPU or accelerator on the PCI bus that could compute. Management VGA chips are left out.
 struct PciGpu {
   std::string address;

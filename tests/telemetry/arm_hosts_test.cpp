@@ -23,9 +23,12 @@ TEST_CASE("the narrow root port of a GH200 is not taken for a slow slot") {
   machine.write(sysfs_of(gpu_at(0)) + "device", grace ? "0x2342\n" : "0x2330\n");
   machine.write(sysfs_of("0000:00:01.0") + "max_link_width", "1\n");
   machine.write(sysfs_of(gpu_at(0)) + "current_link_width", "1\n");
-  const Strings notes =
-      finding_ids(machine.gpuinfo("check --level passive --json -q").report(), Severity::info);
-  CHECK(std::ranges::count(notes, "pcie-degraded") == (grace ? 0 : 1));
+  const Report report = machine.gpuinfo("check --level passive --json -q").report();
+  CHECK(std::ranges::count(finding_ids(report, Severity::info), "pcie-degraded") ==
+        (grace ? 0 : 1));
+  const auto pcie = std::ranges::find(report.checks, "pcie", &Check::name);
+  REQUIRE(pcie != report.checks.end());
+  CHECK((pcie->state == CheckState::not_applicable) == grace);
 }
 
 TEST_CASE("a Jetson's GPU has no PCI address") {

@@ -61,8 +61,7 @@ std::string amd_build_fix(const ProgramGpu& gpu, const CodeFile& file) {
            "HSA_OVERRIDE_GFX_VERSION";
   const std::string build = "Build it with --offload-arch=" + real;
   for (const std::string& target : targets) {
-    // From RDNA on, targets that differ only in the last digit can share code.
-    if (real.size() == 7 && target.size() == 7 && target.starts_with(real.substr(0, 6)))
+    if (runs_with_gfx_override(target, real))
       return fmt::format(
           "{}. Or try its code for {}, which usually runs on this GPU too:\nexport "
           "HSA_OVERRIDE_GFX_VERSION={}",
@@ -264,7 +263,7 @@ Aspect describe_code(const ProgramCase& subject) {
   const bool for_amd = is_amd_target(targets.front());
   const bool vendor_is_here =
       for_amd ? subject.system.has(Vendor::amd) || !subject.system.kfd_nodes.empty()
-              : subject.snapshot.has_nvidia_gpu() || !subject.snapshot.cuda().devices.empty();
+              : subject.snapshot.has_nvidia_gpu();
   const auto may_use_others = [](const LoadedLibrary& one) { return is_opencl_loader(one.name); };
   if (subject.gpus.empty() || vendor_is_here ||
       std::ranges::any_of(subject.program.libraries, may_use_others))

@@ -4,17 +4,15 @@
 
 #include "host/files.hpp"
 #include "host/pci.hpp"
+#include "snapshot/system.hpp"
 
 namespace gpuinfo::sysfs {
 namespace {
 
-/// Whether this is the GPU of a GH200, GB200, GB300 or GB10, whose copies use NVLink-C2C and not
-/// PCIe. The ids are those of the kernel's nvgrace-gpu driver.
-bool is_grace_gpu(const std::string& address) {
-  constexpr std::array<int64_t, 6> kDeviceIds = {0x2342, 0x2345, 0x2348, 0x2941, 0x31c2, 0x2e12};
+bool uses_c2c(const std::string& address) {
   const std::string folder = pci_folder(address);
   return read_system_number(folder + "/vendor") == 0x10de &&
-         std::ranges::count(kDeviceIds, read_system_number(folder + "/device").value_or(0)) > 0;
+         is_grace_gpu(read_system_number(folder + "/device").value_or(0));
 }
 
 /// The path alternates between the lower and the upper end of a link. The two ports of a switch
@@ -54,7 +52,7 @@ void add_aer_counts(const std::string& address, PciePath& path) {
 }  // namespace
 
 std::optional<PcieLink> read_link_end(const std::string& address, const std::string& which) {
-  if (is_grace_gpu(address)) return std::nullopt;
+  if (uses_c2c(address)) return std::nullopt;
   const std::string stem = pci_folder(address) + "/" + which;
   const std::string speed = read_system_text(stem + "_link_speed").value_or("");
   std::string_view rest = speed;

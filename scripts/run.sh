@@ -8,7 +8,9 @@ source "$root/scripts/packages.sh"
 
 {
   install_for_running
-  [[ -f $root/build/Makefile || -f $root/build/build.ninja ]] || cmake -S "$root" -B "$root/build"
+  # clang builds gpuinfo in a quarter less time than GCC.
+  [[ -f $root/build/Makefile || -f $root/build/build.ninja ]] ||
+    CXX=${CXX:-$(command -v clang++ || true)} cmake -S "$root" -B "$root/build"
   cmake --build "$root/build" --target gpuinfo --parallel "$(nproc)" | sed -u '/Built target/d'
 } >&2 </dev/null
 exec "$root/build/gpuinfo" "$@"

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <concepts>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace nlohmann {
 
@@ -26,28 +28,74 @@ using Json = nlohmann::ordered_json;
 constexpr int kDeepestNesting = 64;
 
 /// Serialises to valid UTF-8, whatever bytes the strings hold.
-inline std::string dump(const Json& json, int indent = -1) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+std::string dump(const Json& json, int indent = -1);
+
+/// The member of that name, set to null.
+Json& add_member(Json& object, const char* key);
+/// Null if `object` lacks the key, or is no object.
+const Json* find_member(const Json& object, const char* key);
+/// Throws the library's type error for anything but an array.
+const Json::array_t& array_items(const Json& json);
+
+template <typename T>
+concept JsonList = std::same_as<T, std::vector<typename T::value_type>>;
+template <typename T>
+concept JsonNullable = std::same_as<T, std::optional<typename T::value_type>>;
+
+// These two call a type's own conversion directly. The library would find the same one, but its
+// search takes a tenth of the build's time.
+template <typename T>
+void write_value(Json& json, const T& value) {
+  if constexpr (JsonNullable<T>) {
+    if (value) write_value(json, *value);
+  } else if constexpr (JsonList<T>) {
+    json = Json::array();
+    for (const auto& item : value) write_value(json.emplace_back(), item);
+  } else if constexpr (requires { to_json(json, value); }) {
+    to_json(json, value);
+  } else {
+    json = value;
+  }
+}
+
+template <typename T>
+void read_value(const Json& json, T& value) {
+  if constexpr (JsonNullable<T>) {
+    value.reset();
+    if (!json.is_null()) read_value(json, value.emplace());
+  } else if constexpr (JsonList<T>) {
+    value.clear();
+    for (const Json& item : array_items(json)) read_value(item, value.emplace_back());
+  } else if constexpr (requires { from_json(json, value); }) {
+    value = T();
+    from_json(json, value);
+  } else {
+    value = json.get<T>();
+  }
 }
 
 /// Leaves `field` alone when the key is absent, so that older reports still open.
 template <typename T>
 void read_field(const Json& json, const char* key, T& field) {
-  if (const auto found = json.find(key); found != json.end()) field = found->template get<T>();
+  if (const Json* found = find_member(json, key)) read_value(*found, field);
 }
 
 }  // namespace gpuinfo
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define GPUINFO_JSON_WRITE(field) json[#field] = object.field;
+#define GPUINFO_JSON_WRITE(field) \
+  ::gpuinfo::write_value(::gpuinfo::add_member(json, #field), object.field);
 #define GPUINFO_JSON_READ(field) ::gpuinfo::read_field(json, #field, object.field);
 
 /// Converts a struct to and from a JSON object with the named fields. Goes inside the struct.
+/// They are templates, so that a unit compiles only the conversions that it uses.
 #define GPUINFO_JSON(Type, ...)                                                \
-  friend void to_json(::gpuinfo::Json& json, const Type& object) {             \
+  template <std::same_as<::gpuinfo::Json> J>                                   \
+  friend void to_json(J& json, const Type& object) {                           \
     NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(GPUINFO_JSON_WRITE, __VA_ARGS__)) \
   }                                                                            \
-  friend void from_json(const ::gpuinfo::Json& json, Type& object) {           \
+  template <std::same_as<::gpuinfo::Json> J>                                   \
+  friend void from_json(const J& json, Type& object) {                         \
     NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(GPUINFO_JSON_READ, __VA_ARGS__))  \
   }
 // NOLINTEND(bugprone-macro-parentheses)

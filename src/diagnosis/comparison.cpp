@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/sort.hpp"
 #include "base/units.hpp"
 #include "diagnosis/comparison.hpp"
 #include "diagnosis/fleet/node_findings.hpp"
@@ -95,7 +96,7 @@ class Comparison {
                                             count_of(matches.size(), "device"),
                                             count_of(compared_, "measurement"))}}});
     report_.coverage = report_.results.back().details["remark"];
-    std::ranges::stable_sort(report_.results, {}, [](const Result& result) {
+    sort_by(report_.results, [](const Result& result) {
       return std::tuple(!result.device, result.device, result.api);
     });
     if (unmatched_ > 0)

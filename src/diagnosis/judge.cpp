@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/sort.hpp"
 #include "diagnosis/check_results.hpp"
 #include "diagnosis/counters.hpp"
 #include "diagnosis/coverage.hpp"
@@ -230,7 +231,7 @@ class Judgement {
     std::ranges::copy_if(tests_.notes, std::back_inserter(report_.notes),
                          [this](const Note& note) { return in_scope(note.device); });
     std::vector<Finding> findings = tests_.findings;
-    std::ranges::stable_sort(findings, {}, &Finding::device);
+    sort_by(findings, &Finding::device);
     for (const Finding& finding : findings) {
       if (in_scope(finding.device) && !(whole_stack() && is_context_failure(finding))) add(finding);
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/sort.hpp"
 #include "diagnosis/fixes.hpp"
 #include "diagnosis/health.hpp"
 
@@ -102,7 +103,7 @@ void add_health_warnings(const Snapshot& snapshot, const Scope& scope, Report& r
   const bool nvml_failed = snapshot.nvml().failure || snapshot.nvml().outcome.failed();
   std::vector<Finding> findings = hardware_findings(snapshot, scope);
   // All become warnings, so only their order still tells which is a GPU's most serious fault.
-  std::ranges::stable_sort(findings, [](const Finding& one, const Finding& other) {
+  sort_by(findings, std::identity(), [](const Finding& one, const Finding& other) {
     return std::tie(one.device, other.severity, other.action) <
            std::tie(other.device, one.severity, one.action);
   });

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/sort.hpp"
 #include "report/peer_tests.hpp"
 
 namespace gpuinfo {
@@ -88,8 +89,7 @@ std::string PairGroup::place() const {
 }
 
 std::vector<PairGroup> group_by_cause(PairResults faulty, const PairResults& tried) {
-  std::ranges::stable_sort(
-      faulty, {}, [](const Result* result) { return std::tie(result->device, result->peer); });
+  sort_by(faulty, [](const Result* result) { return std::tie(result->device, result->peer); });
   std::vector<PairGroup> groups;
   for (const int device : outright_failures(faulty, tried)) {
     // The pair of two such devices counts against both.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/sort.hpp"
 #include "diagnosis/health.hpp"
 #include "diagnosis/leftovers.hpp"
 #include "diagnosis/listing.hpp"
@@ -171,9 +172,9 @@ Report pick_gpus(const Snapshot& snapshot, const PickPolicy& policy) {
     return report;
   }
   report.notes.clear();
-  std::ranges::stable_sort(fit, {}, pick_order);
+  sort_by(fit, pick_order);
   fit = best_connected(snapshot, fit, policy.count);
-  std::ranges::sort(fit, {}, [](const PickCandidate& gpu) { return gpu.known->index(); });
+  sort_by(fit, [](const PickCandidate& gpu) { return gpu.known->index(); });
   for (const PickCandidate& gpu : fit) {
     report.devices.push_back(gpu.known->device);
     if (gpu.fault) report.findings.push_back(*gpu.fault);

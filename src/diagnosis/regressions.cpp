@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "base/sort.hpp"
 #include "diagnosis/fixes.hpp"
 
 namespace gpuinfo {
@@ -44,7 +45,7 @@ Finding finding_of_regressions(const SlowSubject& subject,
 }  // namespace
 
 std::vector<Finding> regression_findings(std::vector<Regression> regressions, const Report& later) {
-  std::ranges::stable_sort(regressions, std::greater(), &Regression::shortfall);
+  sort_by(regressions, &Regression::shortfall, std::greater());
   std::set<int> slower_alone;
   std::map<int, std::set<int>> slow_peers;
   for (const Regression& one : regressions) {

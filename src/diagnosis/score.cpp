@@ -1,5 +1,6 @@
 #include "diagnosis/score.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "report/test_descriptors.hpp"
@@ -15,6 +16,21 @@ std::string scored_metric(const Result& result) {
     if (result.metric(std::string(test.score)) > 0) return std::string(test.score);
   }
   return "";
+}
+
+/// The parameters but the seed, as text that does not depend on their order or spelling.
+std::string comparable_parameters(const Result& result) {
+  if (!result.parameters.is_object()) return "{}";
+  Strings entries;
+  for (const auto& [name, value] : result.parameters.get_ref<const Json::object_t&>()) {
+    if (name == "seed") continue;
+    // Tools such as jq write 50.0 as 50, and others the reverse.
+    const double number = value.is_number_float() ? value.get<double>() : NAN;
+    const bool whole = number == std::floor(number) && std::abs(number) < 0x1p53;
+    entries.push_back(dump(name) + ":" + dump(whole ? Json(static_cast<int64_t>(number)) : value));
+  }
+  std::ranges::sort(entries);
+  return "{" + join(entries, ",") + "}";
 }
 
 }  // namespace
@@ -34,19 +50,10 @@ std::optional<Score> score_of(const Result& result) {
   // These depend on what else the host is doing, far more than their own spread shows.
   const bool noisy = describe_test(result).noisy || has_variant(result, "pageable") ||
                      result.metric("run_seconds").value_or(1) < 0.5;
-  // A plain JSON object sorts its keys, so that their order does not count.
-  nlohmann::json parameters = result.parameters.is_object() ? result.parameters : Json::object();
-  parameters.erase("seed");
-  // Tools such as jq write 50.0 as 50, and others the reverse.
-  for (nlohmann::json& parameter : parameters) {
-    if (!parameter.is_number_float()) continue;
-    if (const double number = parameter; number == std::floor(number) && std::abs(number) < 0x1p53)
-      parameter = static_cast<int64_t>(number);
-  }
   return Score{name, value,
                std::max(0.0, result.metric("spread_ratio").value_or(0)) + (noisy ? 0.15 : 0),
                result.key + " " + (result.api ? name_of(*result.api) : "") + " " + name + " " +
-                   parameters.dump(),
+                   comparable_parameters(result),
                result.test};
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/sort.hpp"
 #include "base/statistics.hpp"
 #include "diagnosis/fixes.hpp"
 #include "diagnosis/peak_rates.hpp"
@@ -267,7 +268,7 @@ SpeedVerdict judge_speed(const PhysicalDevice& known, const std::vector<Result>&
     if (const auto reason = is_own(result) ? judge.compare(result, all) : std::nullopt)
       reasons.emplace(part_of(result), *reason);
   }
-  std::ranges::stable_sort(all, {}, &Shortfall::ratio);
+  sort_by(all, &Shortfall::ratio);
   SpeedVerdict verdict{.judged = !all.empty()};
   Strings parts, measured, whys;
   for (const SpeedPart part : {SpeedPart::arithmetic, SpeedPart::memory, SpeedPart::copies}) {

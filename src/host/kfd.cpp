@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/pci_address.hpp"
+#include "base/sort.hpp"
 #include "host/files.hpp"
 
 namespace gpuinfo {
@@ -33,7 +34,7 @@ std::set<std::string> kfd_gpu_ids(const std::string& address) {
 std::vector<KfdNode> read_kfd_nodes() {
   const std::string folder = kKfdNodesFolder;
   Strings names = list_folder(system_path(folder));
-  std::ranges::stable_sort(names, {}, &std::string::size);
+  sort_by(names, &std::string::size);
   std::vector<KfdNode> nodes;
   for (const std::string& name : names) {
     auto values = read_system_counters(folder + name + "/properties");

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/sort.hpp"
 #include "host/files.hpp"
 #include "host/linker_cache.hpp"
 
@@ -110,7 +111,7 @@ std::vector<LoadedLibrary> LibrarySearch::candidates(const std::string& name,
     });
   };
   Strings cached = cached_library_paths(cache_, name);
-  std::ranges::stable_sort(cached, {}, rank);
+  sort_by(cached, rank);
   for (const std::string& path : cached) {
     const auto holds_it = [&path](const std::string& one) { return path.starts_with(one + "/"); };
     const bool for_other_cpu = contains(path, "/glibc-hwcaps/") && rank(path) == subfolders_.end();

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/pci_address.hpp"
+#include "base/sort.hpp"
 
 namespace gpuinfo {
 namespace {
@@ -137,7 +138,7 @@ SavedLog LogDigest::finish(double uptime_seconds) const {
   for (const auto& item : entries_) {
     (item.second.event.kind < LogEvent::Kind::reset_done ? kept : endings).push_back(&item.second);
   }
-  std::ranges::stable_sort(kept, {}, &Entry::last_position);
+  sort_by(kept, &Entry::last_position);
   SavedLog log{.kernel_lines = kernel_lines_, .overflowed = overflowed_};
   for (const Entry* entry : kept) {
     LogEvent event = entry->event;

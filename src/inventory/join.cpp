@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "base/pci_address.hpp"
+#include "base/sort.hpp"
 #include "inventory/opencl_view.hpp"
 #include "inventory/sysfs_properties.hpp"
 #include "inventory/visibility.hpp"
@@ -182,7 +183,7 @@ void copy_readings(const Sensors& sensors, Device& device) {
 }
 
 void describe(PhysicalDevice& known, const Snapshot& snapshot) {
-  std::ranges::stable_sort(known.routes, {}, [](const ApiRoute& route) { return route.seen.api; });
+  sort_by(known.routes, [](const ApiRoute& route) { return route.seen.api; });
   Device& device = known.device;
   const ApiRoute* nvml = known.find(Api::nvml);
   device.name = first_known(known, &ApiDevice::name).value_or("(unnamed device)");
@@ -231,7 +232,7 @@ void describe(PhysicalDevice& known, const Snapshot& snapshot) {
 }
 
 void number(Devices& devices) {
-  std::ranges::stable_sort(devices, {}, [](const PhysicalDevice& known) {
+  sort_by(devices, [](const PhysicalDevice& known) {
     const Device& device = known.device;
     return std::tuple(device.type, !device.pci_address, device.pci_address,
                       !known.has_mig_enabled());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/sort.hpp"
 #include "host/files.hpp"
 
 namespace gpuinfo {
@@ -41,9 +42,8 @@ WorkerSpec probe_worker(DriverProbe& probe, Detail detail, bool exits) {
     probe.hangs_at_exit = *exiting && outcome.kind == WorkerOutcome::Kind::hung;
     // NVML's GPUs answer side by side, in any order.
     if (probe.api == Api::nvml)
-      std::ranges::sort(probe.devices, {}, [](const ApiDevice& seen) {
-        return std::pair(seen.ordinal, seen.instance);
-      });
+      sort_by(probe.devices,
+              [](const ApiDevice& seen) { return std::pair(seen.ordinal, seen.instance); });
   };
   return spec;
 }

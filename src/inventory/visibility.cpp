@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/sort.hpp"
 #include "report/xid_catalog.hpp"
 #include "snapshot/visible_devices.hpp"
 
@@ -119,7 +120,7 @@ void place_nvidia(const Snapshot& snapshot, std::vector<PhysicalDevice*> gpus) {
 
   // Where the files cannot be told apart, the GPUs with logged failures are the most likely to be
   // missing.
-  std::ranges::stable_sort(gpus, {}, [&](const PhysicalDevice* gpu) {
+  sort_by(gpus, [&](const PhysicalDevice* gpu) {
     return std::pair(!gpu->bus->minor, !has_logged_failure(snapshot, *gpu->bus));
   });
   for (PhysicalDevice* known : gpus) {
@@ -273,7 +274,7 @@ void add_bus_gpus(Snapshot& snapshot) {
     gpus.push_back(unlisted_gpu(gpu.address, gpu.vendor));
     gpus.back().bus = gpu;
   }
-  std::ranges::sort(gpus, {}, [](const PhysicalDevice& known) { return known.bus->address; });
+  sort_by(gpus, [](const PhysicalDevice& known) { return known.bus->address; });
   std::vector<PhysicalDevice*> nvidia;
   for (PhysicalDevice& known : gpus) {
     const PciGpu& gpu = *known.bus;

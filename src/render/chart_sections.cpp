@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/sort.hpp"
 #include "render/sections.hpp"
 #include "report/stress_series.hpp"
 #include "report/test_descriptors.hpp"
@@ -136,7 +137,8 @@ void draw_spreads(const Report& report, Page& page) {
     figures.emplace_back(worst, spread_figure(result, *spread));
   }
   if (figures.empty()) return;
-  std::ranges::stable_sort(figures, std::greater(), [](const auto& one) { return one.first; });
+  sort_by(
+      figures, [](const auto& one) { return one.first; }, std::greater());
   page.section("Spread");
   for (size_t i = 0; i < figures.size(); ++i) {
     if (i == kMostUnfolded)

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/host_list.hpp"
+#include "base/sort.hpp"
 #include "render/sections.hpp"
 
 namespace gpuinfo {
@@ -37,10 +38,13 @@ std::vector<SharedFinding> group_findings(const Report& report, const View& view
                     .first->second;
     (place == groups.size() ? groups.emplace_back() : groups[place]).push_back(&finding);
   }
-  std::ranges::stable_sort(groups, std::greater(), [](const SharedFinding& group) {
-    return std::tuple(group.front()->severity, group.front()->id != FindingId::gpu_unusable,
-                      group.front()->action);
-  });
+  sort_by(
+      groups,
+      [](const SharedFinding& group) {
+        return std::tuple(group.front()->severity, group.front()->id != FindingId::gpu_unusable,
+                          group.front()->action);
+      },
+      std::greater());
   return groups;
 }
 

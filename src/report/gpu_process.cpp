@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/sort.hpp"
 #include "base/units.hpp"
 
 namespace gpuinfo {
@@ -28,7 +29,7 @@ std::string GpuProcess::describe() const {
 
 std::string describe_processes(std::vector<GpuProcess> processes) {
   constexpr size_t kMostNamed = 3;
-  std::ranges::stable_sort(processes, std::greater{}, &GpuProcess::memory_bytes);
+  sort_by(processes, &GpuProcess::memory_bytes, std::greater());
   Strings names;
   for (size_t i = 0; i < std::min(processes.size(), kMostNamed); ++i)
     names.push_back(processes[i].describe());

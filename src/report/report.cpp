@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/sort.hpp"
+
 namespace gpuinfo {
 
 const ApiEntry* Device::find_api(Api api) const {
@@ -29,8 +31,7 @@ bool is_about(const Finding& finding, const Device& device) {
 }
 
 void sort_by_subject(std::vector<Result>& results) {
-  std::ranges::stable_sort(
-      results, {}, [](const Result& result) { return std::pair(result.device, result.api); });
+  sort_by(results, [](const Result& result) { return std::pair(result.device, result.api); });
 }
 
 std::string Report::version() const { return saved.gpuinfo_version.value_or(GPUINFO_VERSION); }

@@ -30,14 +30,18 @@ struct Reading {
 
   friend void to_json(Json& json, const Reading& reading) {
     if (reading.value) {
-      json["value"] = *reading.value;
+      write_value(add_member(json, "value"), *reading.value);
     } else {
-      json = reading.absence;
+      write_value(json, reading.absence);
     }
   }
   friend void from_json(const Json& json, Reading& reading) {
-    reading =
-        json.contains("value") ? Reading(json["value"].get<T>()) : Reading(json.get<NoValue>());
+    reading = {};
+    if (const Json* found = find_member(json, "value")) {
+      read_value(*found, reading.value.emplace());
+    } else {
+      read_value(json, reading.absence);
+    }
   }
 };
 

@@ -10,6 +10,7 @@
 
 #include "base/errors.hpp"
 #include "base/json.hpp"
+#include "base/sort.hpp"
 
 // toml++ 3.3 asserts on some malformed keys, which it refuses properly without the assertions.
 #define TOML_ASSERT(expression) static_assert(true)
@@ -50,7 +51,7 @@ class ConfigText {
   std::vector<ConfigEntry> entries() {
     std::vector<ConfigEntry> found;
     add_entries(parse(), "", found);
-    std::ranges::stable_sort(found, {}, &ConfigEntry::line);
+    sort_by(found, &ConfigEntry::line);
     return found;
   }
 

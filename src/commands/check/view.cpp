@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/sort.hpp"
 #include "commands/views.hpp"
 #include "render/sections.hpp"
 
@@ -123,7 +124,7 @@ void draw_checks_of_document(const Report& report, Page& page) {
                 [](const Check& check) { return check.state == CheckState::not_applicable; });
   if (report.devices.size() <= 1) return draw_check_list(checks, /*with_devices=*/false, page);
   draw_check_matrix(report, checks, page);
-  std::ranges::stable_sort(checks, {}, [](const Check& check) {
+  sort_by(checks, [](const Check& check) {
     return std::pair(check.state != CheckState::fail, check.state != CheckState::warn);
   });
   std::vector<Row> rows;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/sort.hpp"
 #include "base/units.hpp"
 #include "render/bars.hpp"
 #include "render/device_cells.hpp"
@@ -193,7 +194,7 @@ void draw_process_table(const Report& frame, Page& page) {
   std::vector<Row> rows;
   for (const Device& device : frame.devices) {
     auto processes = device.processes.value_or(std::vector<GpuProcess>{});
-    std::ranges::stable_sort(processes, std::greater{}, &GpuProcess::memory_bytes);
+    sort_by(processes, &GpuProcess::memory_bytes, std::greater());
     for (const GpuProcess& process : processes)
       rows.push_back(process_row(device, process, page.view().width));
   }

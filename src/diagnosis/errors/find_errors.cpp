@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "base/sort.hpp"
 #include "base/text.hpp"
 #include "diagnosis/errors/error_context.hpp"
 #include "report/xid_catalog.hpp"
@@ -177,7 +178,7 @@ std::vector<FoundError> find_errors(std::string_view text) {
       ++found[entry->second.place].line_count;
     }
   }
-  std::ranges::stable_sort(found, {}, &FoundError::role);
+  sort_by(found, &FoundError::role);
   if (!found.empty() && found.front().role < ErrorRole::summary)
     std::erase_if(found, [](const FoundError& one) { return one.role == ErrorRole::summary; });
   return found;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/sort.hpp"
+
 namespace gpuinfo {
 namespace {
 
@@ -20,7 +22,7 @@ std::vector<const NodeRecord*> latest_gpu_counts(const FleetRecords& records) {
   for (const NodeRecord& node : records.nodes) {
     if (!node.stale && node.gpus) latest.push_back(&node);
   }
-  std::ranges::stable_sort(latest, std::greater(), rank);
+  sort_by(latest, rank, std::greater());
   std::map<std::string_view, std::set<size_t>> seen;
   std::vector<const NodeRecord*> kept;
   for (const NodeRecord* node : latest) {

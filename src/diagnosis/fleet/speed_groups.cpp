@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/sort.hpp"
 #include "base/statistics.hpp"
 #include "report/test_descriptors.hpp"
 
@@ -23,9 +24,8 @@ class RankedScores {
                          Better::lower) {
     std::ranges::copy_if(group.samples, std::back_inserter(samples_),
                          [this](const Sample& one) { return !device_of(one).node->stale; });
-    std::ranges::stable_sort(samples_, {}, [this](const Sample& one) {
-      return lower_is_better_ ? one.value : -one.value;
-    });
+    sort_by(samples_,
+            [this](const Sample& one) { return lower_is_better_ ? one.value : -one.value; });
   }
 
   size_t size() const { return samples_.size(); }

@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.21)
-project(gpuinfo VERSION 0.1.0 LANGUAGES CXX)
-set(GPUINFO_RELEASE_DATE 2026-12-25)
+project(gpuinfo VERSION 0.2.0 LANGUAGES CXX)
+set(GPUINFO_RELEASE_DATE 2026-12-31)
 
 option(GPUINFO_WERROR "Treat warnings as errors" OFF)
 option(GPUINFO_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

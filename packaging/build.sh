@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# build.sh deb|rpm|tarball: packages the committed tree into dist/.
+# build.sh deb|rpm|tarball [x86_64|aarch64]: packages the committed tree into dist/.
 # deb needs debhelper, rpm needs rpmbuild, and tarball needs micromamba and a static utf8proc,
-# as in Debian's libutf8proc-dev.
+# as in Debian's libutf8proc-dev. A tarball for another processor needs that package for it
+# (libutf8proc-dev:arm64), and qemu-user-static.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 name=gpuinfo-$(sed -n 's/^project(gpuinfo VERSION \([0-9.]*\).*/\1/p' "$root/CMakeLists.txt")
@@ -28,14 +29,20 @@ build_rpm() {
 
 # conda-forge has a current compiler that links against glibc 2.28.
 build_tarball() {
-  local tools=${TOOLCHAIN:-$work/tools} machine
-  machine=$(uname -m)
-  local platform=linux-${machine/x86_64/64}
-  # conda-forge's utf8proc is shared only. The system's calls nothing but malloc and its like, so it
+  local tools=${TOOLCHAIN:-$work/tools} machine=${1:-$(uname -m)}
+  local platform=linux-${machine/x86_64/64} options=() utf8proc
+  # conda-forge's utf8proc is shared only. The system's calls nothing but malloc and free, so it
   # links against any glibc. Its header is copied, to keep the system's other headers out.
-  local utf8proc
   utf8proc=$(cc -print-file-name=libutf8proc.a)
-  [[ -f $utf8proc ]] || { echo "There is no libutf8proc.a; install libutf8proc-dev." >&2; exit 1; }
+  if [[ $machine != "$(uname -m)" ]]; then
+    utf8proc=/usr/lib/$machine-linux-gnu/libutf8proc.a
+    # The build runs two programs of its own: the median's generator, and gpuinfo for the man pages.
+    local emulator=qemu-$machine-static target=$tools/$machine-conda-linux-gnu
+    command -v "$emulator" >/dev/null || { echo "There is no $emulator; install qemu-user-static." >&2; exit 1; }
+    options=(-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR="$machine"
+      -DCMAKE_CROSSCOMPILING_EMULATOR="$emulator;-L;$target/sysroot")
+  fi
+  [[ -f $utf8proc ]] || { echo "There is no libutf8proc.a for $machine; install libutf8proc-dev." >&2; exit 1; }
   install -D /usr/include/utf8proc.h "$work/utf8proc/utf8proc.h"
   [[ -d $tools ]] || micromamba create --yes --prefix "$tools" --channel conda-forge "gxx_$platform" \
     "sysroot_$platform=2.28" clangxx cmake make cli11 fmt nlohmann_json opencl-headers tomlplusplus utfcpp
@@ -44,7 +51,8 @@ build_tarball() {
   "$machine-conda-linux-gnu-g++" -dumpspecs | sed 's/-rpath [^ }]*//g' >"$work/specs"
   cmake -S . -B build -DCMAKE_CXX_COMPILER="$machine-conda-linux-gnu-g++" -DCMAKE_PREFIX_PATH="$tools" \
     -DUTF8PROC_LIBRARY="$utf8proc" -DUTF8PROC_INCLUDE_DIR="$work/utf8proc" \
-    -DCMAKE_EXE_LINKER_FLAGS="-specs=$work/specs" -DGPUINFO_TESTS=OFF
+    -DCMAKE_EXE_LINKER_FLAGS="-specs=$work/specs -static-libstdc++ -static-libgcc" \
+    -DGPUINFO_TESTS=OFF "${options[@]}"
   cmake --build build --parallel "$(nproc)"
   cmake --install build --strip --prefix "$work/stage/$name"
   cp LICENSE "$work/stage/$name/share/doc/gpuinfo/"
@@ -62,8 +70,9 @@ check_portable() {
   [[ -z $problems ]] || { echo "The binary is not portable: $problems" >&2; exit 1; }
 }
 
-case ${1-} in
-  deb | rpm | tarball) "build_$1" ;;
-  *) echo "usage: packaging/build.sh deb|rpm|tarball" >&2; exit 2 ;;
+case $* in
+  deb | rpm) "build_$1" ;;
+  tarball | "tarball x86_64" | "tarball aarch64") build_tarball "${2-}" ;;
+  *) echo "usage: packaging/build.sh deb|rpm|tarball [x86_64|aarch64]" >&2; exit 2 ;;
 esac
 ls "$root/dist"

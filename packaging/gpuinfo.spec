@@ -1,5 +1,5 @@
 Name:           gpuinfo
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        List, diagnose, stress and benchmark OpenCL and CUDA devices
 License:        MIT

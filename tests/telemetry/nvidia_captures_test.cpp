@@ -5,7 +5,7 @@ namespace gpuinfo::test {
 
 TEST_CASE("settings below the defaults are information, and errors where stock is expected") {
   const auto [changes, id, evidence] = GENERATE(table<std::string, std::string, std::string>(
-      {{"0.power_limit=350000", "settings-reduced", "is 350 W, and the default 700 W"},
+      {{"0.power_limit=350000", "settings-reduced", "is 350 W, and the default is 700 W"},
        {"application_clock=1200 default_clock=1980", "settings-reduced", "clock is 1200 MHz"},
        {"application_memory_clock=1593 default_memory_clock=2619", "settings-reduced",
         "memory clock is 1593 MHz"},

@@ -5,7 +5,9 @@ target_compile_options(gpuinfo_warnings INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers
   $<$<BOOL:${GPUINFO_WERROR}>:-Werror>
   # GCC reports these inside nlohmann/json, fmt and libstdc++ after inlining.
-  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
+  # On Arm, GCC notes a change of its ABI in version 10, which concerns no code here.
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
 target_include_directories(gpuinfo_warnings SYSTEM INTERFACE ${OPENCL_INCLUDE_DIR})
 target_compile_definitions(gpuinfo_warnings INTERFACE
   CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_2_APIS)

@@ -40,7 +40,7 @@ build_tarball() {
     local emulator=qemu-$machine-static target=$tools/$machine-conda-linux-gnu
     command -v "$emulator" >/dev/null || { echo "There is no $emulator; install qemu-user-static." >&2; exit 1; }
     options=(-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR="$machine"
-      -DCMAKE_CROSSCOMPILING_EMULATOR="$emulator;-L;$target/sysroot")
+      -DCMAKE_CROSSCOMPILING_EMULATOR="$emulator;-L;$target/sysroot;-E;LD_LIBRARY_PATH=$target/lib64")
   fi
   [[ -f $utf8proc ]] || { echo "There is no libutf8proc.a for $machine; install libutf8proc-dev." >&2; exit 1; }
   install -D /usr/include/utf8proc.h "$work/utf8proc/utf8proc.h"
@@ -51,8 +51,7 @@ build_tarball() {
   "$machine-conda-linux-gnu-g++" -dumpspecs | sed 's/-rpath [^ }]*//g' >"$work/specs"
   cmake -S . -B build -DCMAKE_CXX_COMPILER="$machine-conda-linux-gnu-g++" -DCMAKE_PREFIX_PATH="$tools" \
     -DUTF8PROC_LIBRARY="$utf8proc" -DUTF8PROC_INCLUDE_DIR="$work/utf8proc" \
-    -DCMAKE_EXE_LINKER_FLAGS="-specs=$work/specs -static-libstdc++ -static-libgcc" \
-    -DGPUINFO_TESTS=OFF "${options[@]}"
+    -DCMAKE_EXE_LINKER_FLAGS="-specs=$work/specs" -DGPUINFO_TESTS=OFF "${options[@]}"
   cmake --build build --parallel "$(nproc)"
   cmake --install build --strip --prefix "$work/stage/$name"
   cp LICENSE "$work/stage/$name/share/doc/gpuinfo/"

@@ -9,7 +9,7 @@ cmake -S . -B build-fuzz -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=Debug \
 cmake --build build-fuzz --target fuzz_parsers --parallel "$(nproc)"
 seeds=$PWD/tests/fuzz/seeds
 cd build-fuzz
-mkdir -p corpus/{smaps,elf,gpu-code,ld-cache,script,errors,icd,option,report,protocol,struct,npy,config,snapshot,log}
+mkdir -p corpus/{smaps,elf,gpu-code,ld-cache,script,errors,icd,option,report,protocol,struct,npy,config,snapshot,log,hosts,proc,ptx}
 head -60 /proc/self/smaps >corpus/smaps/seed
 cp /bin/true corpus/elf/seed
 head -c 4096 /etc/ld.so.cache >corpus/ld-cache/seed
@@ -27,6 +27,9 @@ printf '\377\376l\0i\0b\0\r\0\n\0' >corpus/icd/seed
 echo '[ 12.5] NVRM: Xid (PCI:0000:3b:00): 154, GPU recovery action changed to 0x1 (GPU Reset Required)' >corpus/log/seed
 echo '[rank1]: RuntimeError: CUDA error: out of memory (cudaError 2)' >corpus/errors/seed
 printf '[check]\nname = "é"\nmin = [1.5e3, 0x10, true]\nat = 2026-01-02T03:04:05Z\nlevel = sweep\n' >corpus/config/seed
+printf 'NodeName=gpu[01-04,7] Gres=gpu:8\nuser@node5 slots=8\n[rack]\nnode[1:3]\n' >corpus/hosts/seed
+printf '0::/system.slice/slurmstepd.scope/job_12/step_0\ndrm-client-id:\t7\ndrm-memory-vram:\t8 KiB\n' >corpus/proc/seed
+printf '.param .u64 x\nx=4KiB\n.target sm_90\n.global .b8 a[2] = {1, 2};\nld.param.u64 r, [x];\n' >corpus/ptx/seed
 echo 'stress.fp32.bytes=1.5G' >corpus/option/seed
 echo '["stage",0,"cuInit"]' >corpus/protocol/seed
 echo 'typedef struct S { int a, b[2]; union { char c; }; /* d */ } T;' >corpus/struct/seed

@@ -3,9 +3,13 @@
 #include <map>
 
 #include "base/errors.hpp"
+#include "base/pci_address.hpp"
 #include "commands/bench/run.hpp"
 #include "commands/check/config_syntax.hpp"
+#include "commands/compare/host_file.hpp"
 #include "commands/compare/report_reader.hpp"
+#include "commands/kernel/arguments.hpp"
+#include "commands/kernel/compiler_options.hpp"
 #include "commands/kernel/run.hpp"
 #include "commands/kernel/source/layout.hpp"
 #include "commands/maps/footprint.hpp"
@@ -15,6 +19,9 @@
 #include "diagnosis/errors/find_errors.hpp"
 #include "diagnosis/expectations.hpp"
 #include "diagnosis/saved_log.hpp"
+#include "drivers/cuda/ptx_text.hpp"
+#include "host/cgroup.hpp"
+#include "host/files.hpp"
 #include "host/gpu_code.hpp"
 #include "host/icd_registry.hpp"
 #include "host/input_file.hpp"
@@ -26,6 +33,7 @@
 #include "process/protocol.hpp"
 #include "render/formats.hpp"
 #include "snapshot/code_fit.hpp"
+#include "telemetry/sysfs/fdinfo.hpp"
 
 namespace {
 
@@ -75,14 +83,33 @@ void fuzz_struct(const std::string& text) {
 }
 
 void fuzz_option(const std::string& text) {
-  switch (text.size() % 6) {
+  switch (text.size() % 10) {
     case 0: parse_size(text); break;
     case 1: parse_duration(text); break;
     case 2: Selector(text).matches({}); break;
     case 3: parse_volume(text, PixelType::u8); break;
     case 4: parse_threshold(text, true); break;
+    case 5: parse_utc(text); break;
+    case 6: parse_pci_address(text); break;
+    case 7: split_compiler_options(text); break;
+    case 8: parse_bytes(text); break;
     default: parse_work_size(text);
   }
+}
+
+void fuzz_proc(const std::string& text) {
+  parse_cgroups(text);
+  parse_counters(text);
+  sysfs::parse_fdinfo(text);
+}
+
+/// The text is both a kernel's PTX and, a line each, the values of --arg for its parameter.
+void fuzz_ptx(const std::string& text) {
+  cuda::ptx_target_name(text);
+  cuda::ptx_array(text, "a");
+  const Strings lines = split(text, "\n");
+  if (lines.size() < 2 || contains(text, ".npy")) return;
+  bind_arguments("f", {cuda::ptx_parameter(lines[0], text)}, {{lines[1]}});
 }
 
 void fuzz_report(const std::string& text) {
@@ -125,6 +152,9 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, size_t size) {
       {"protocol", [](const std::string& text) { MessageReader().feed(text); }},
       {"config", [](const std::string& text) { parse_config(text); }},
       {"npy", [](const std::string& text) { NpyFile::parse(BinaryFile(text)); }},
+      {"hosts", [](const std::string& text) { parse_host_file(text); }},
+      {"proc", fuzz_proc},
+      {"ptx", fuzz_ptx},
       {"struct", fuzz_struct}}.at(std::getenv("PARSER"));
   try {
     parser({bytes, size});

@@ -30,26 +30,29 @@ build_rpm() {
 # conda-forge has a current compiler that links against glibc 2.28.
 build_tarball() {
   local tools=${TOOLCHAIN:-$work/tools} machine=${1:-$(uname -m)}
-  local platform=linux-${machine/x86_64/64} options=() utf8proc
+  local compiler=$machine-conda-linux-gnu-g++ options=()
+  local platform=linux-${machine/x86_64/64} emulator=qemu-$machine-static utf8proc
   # conda-forge's utf8proc is shared only. The system's calls nothing but malloc and free, so it
   # links against any glibc. Its header is copied, to keep the system's other headers out.
   utf8proc=$(cc -print-file-name=libutf8proc.a)
   if [[ $machine != "$(uname -m)" ]]; then
     utf8proc=/usr/lib/$machine-linux-gnu/libutf8proc.a
-    # The build runs two programs of its own: the median's generator, and gpuinfo for the man pages.
-    local emulator=qemu-$machine-static target=$tools/$machine-conda-linux-gnu
     command -v "$emulator" >/dev/null || { echo "There is no $emulator; install qemu-user-static." >&2; exit 1; }
-    options=(-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR="$machine"
-      -DCMAKE_CROSSCOMPILING_EMULATOR="$emulator;-L;$target/sysroot;-E;LD_LIBRARY_PATH=$target/lib64")
   fi
   [[ -f $utf8proc ]] || { echo "There is no libutf8proc.a for $machine; install libutf8proc-dev." >&2; exit 1; }
   install -D /usr/include/utf8proc.h "$work/utf8proc/utf8proc.h"
   [[ -d $tools ]] || micromamba create --yes --prefix "$tools" --channel conda-forge "gxx_$platform" \
     "sysroot_$platform=2.28" clangxx cmake make cli11 fmt nlohmann_json opencl-headers tomlplusplus utfcpp
   export PATH=$tools/bin:$PATH
+  if [[ $machine != "$(uname -m)" ]]; then
+    # The build runs two programs of its own: the median's generator, and gpuinfo for the man pages.
+    emulator+=";-L;$("$compiler" -print-sysroot)"
+    emulator+=";-E;LD_LIBRARY_PATH=$(dirname "$("$compiler" -print-file-name=libstdc++.so.6)")"
+    options=(-DCMAKE_SYSTEM_NAME=Linux "-DCMAKE_SYSTEM_PROCESSOR=$machine" "-DCMAKE_CROSSCOMPILING_EMULATOR=$emulator")
+  fi
   # The compiler's own specs would add an RPATH, which could change what a driver loads.
-  "$machine-conda-linux-gnu-g++" -dumpspecs | sed 's/-rpath [^ }]*//g' >"$work/specs"
-  cmake -S . -B build -DCMAKE_CXX_COMPILER="$machine-conda-linux-gnu-g++" -DCMAKE_PREFIX_PATH="$tools" \
+  "$compiler" -dumpspecs | sed 's/-rpath [^ }]*//g' >"$work/specs"
+  cmake -S . -B build -DCMAKE_CXX_COMPILER="$compiler" -DCMAKE_PREFIX_PATH="$tools" \
     -DUTF8PROC_LIBRARY="$utf8proc" -DUTF8PROC_INCLUDE_DIR="$work/utf8proc" \
     -DCMAKE_EXE_LINKER_FLAGS="-specs=$work/specs" -DGPUINFO_TESTS=OFF "${options[@]}"
   cmake --build build --parallel "$(nproc)"

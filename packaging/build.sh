@@ -59,6 +59,8 @@ build_tarball() {
   cmake --install build --strip --prefix "$work/stage/$name"
   cp LICENSE "$work/stage/$name/share/doc/gpuinfo/"
   check_portable "$work/stage/$name/bin/gpuinfo"
+  # This toolchain's libraries are not the tested ones. 3 means that the machine has no device.
+  [[ $machine != "$(uname -m)" ]] || "$work/stage/$name/bin/gpuinfo" list || (($? == 3))
   tar -C "$work/stage" --owner 0 --group 0 -czf "$root/dist/$name-linux-$machine.tar.gz" "$name"
 }
 

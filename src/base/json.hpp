@@ -41,6 +41,12 @@ template <typename T>
 concept JsonList = std::same_as<T, std::vector<typename T::value_type>>;
 template <typename T>
 concept JsonNullable = std::same_as<T, std::optional<typename T::value_type>>;
+/// Json itself is left out, because it converts to every type that has a conversion.
+template <typename T>
+concept JsonConvertible = !std::same_as<T, Json> && requires(Json & json, T& value) {
+  to_json(json, value);
+  from_json(json, value);
+};
 
 // These two call a type's own conversion directly. The library would find the same one, but its
 // search takes a tenth of the build's time.
@@ -51,7 +57,7 @@ void write_value(Json& json, const T& value) {
   } else if constexpr (JsonList<T>) {
     json = Json::array();
     for (const auto& item : value) write_value(json.emplace_back(), item);
-  } else if constexpr (requires { to_json(json, value); }) {
+  } else if constexpr (JsonConvertible<T>) {
     to_json(json, value);
   } else {
     json = value;
@@ -66,7 +72,7 @@ void read_value(const Json& json, T& value) {
   } else if constexpr (JsonList<T>) {
     value.clear();
     for (const Json& item : array_items(json)) read_value(item, value.emplace_back());
-  } else if constexpr (requires { from_json(json, value); }) {
+  } else if constexpr (JsonConvertible<T>) {
     value = T();
     from_json(json, value);
   } else {

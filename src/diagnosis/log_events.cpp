@@ -68,7 +68,9 @@ Finding explain_xid(const LogEvent& event) {
   if (!event.recovery) return xid_finding(event.number, event.fatal);
   Finding finding = recovery_finding(*event.recovery);
   finding.id = FindingId::xid_error;
-  finding.summary = fmt::format("Xid {}: t{}", event.number, finding.summary.substr(1));
+  finding.summary = contains(event.line, "uvm encountered")
+                        ? finding.summary + " after a fatal error in UVM"
+                        : fmt::format("Xid {}: t{}", event.number, finding.summary.substr(1));
   return finding;
 }
 

@@ -62,8 +62,12 @@ void LogDigest::add_line(std::string_view text) {
   auto event = parser_.parse(line.message);
   // A bug report ends with /proc/version, which reads like the first line of a boot.
   if (event && event->kind == LogEvent::Kind::booted && !line.of_kernel) return;
+  if (!line.of_kernel && !parser_.recognised() && !event) return add_other_line(text);
   if (line.of_kernel || parser_.recognised()) ++kernel_lines_;
-  if (line.of_kernel || event) follow_order(line);
+  if (line.of_kernel || event) {
+    follow_origin(line);
+    follow_order(line);
+  }
   Entry* entry = event ? keep(*event, line) : nullptr;
   const auto time = line.uptime_seconds ? line.uptime_seconds : line.calendar_seconds;
   if (!entry || !time || event->kind != LogEvent::Kind::pcie_corrected) return;
@@ -75,12 +79,32 @@ void LogDigest::add_line(std::string_view text) {
   if (++entry->in_this_minute > kCorrectedErrorsPerMinute) keep(*event, line);
 }
 
-void LogDigest::follow_order(LogLine& line) {
+void LogDigest::add_other_line(std::string_view text) {
+  headings_.add_line(text);
+  // Scripts head each node's lines in their own way, so any other text may be a heading.
+  if (in_unnamed_log_ && !is_part_of_log(text)) {
+    ++part_;
+    in_unnamed_log_ = false;
+  }
+}
+
+void LogDigest::follow_origin(LogLine& line) {
+  if (const std::string& heading = headings_.source(); !heading.empty())
+    line.source = line.source.empty() ? heading : heading + " " + line.source;
+  if (line.source != latest_source_) {
+    several_sources_ |= latest_source_.has_value();
+    latest_source_ = line.source;
+    latest_time_.reset();
+  }
   if (!line.host.empty() && line.host != latest_host_) {
     several_hosts_ |= !latest_host_.empty();
     latest_host_ = line.host;
     latest_time_.reset();
   }
+  if (line.of_kernel) in_unnamed_log_ = line.source.empty() && line.host.empty();
+}
+
+void LogDigest::follow_order(LogLine& line) {
   // dmesg -H gives the time only when the minute changes.
   if (line.stamp.starts_with('+')) line.calendar_seconds = latest_calendar_seconds_;
   latest_calendar_seconds_ = line.calendar_seconds;
@@ -91,24 +115,33 @@ void LogDigest::follow_order(LogLine& line) {
     // Without a year, a long step back may as well be one forward.
     if (step != 0 && (!line.calendar_seconds || step > -30 * kDaySeconds))
       steps_forward_ += step > 0 ? 1 : -1;
+    // An uptime that falls, but not to 0, may be another machine's. CPUs log slightly out of order.
+    if (!line.calendar_seconds && step < -1 && *time >= 1) ++part_;
   }
   latest_time_ = time;
 }
 
 LogDigest::Entry* LogDigest::keep(const LogEvent& event, const LogLine& line) {
-  auto key = std::pair(std::string(line.host), event.key());
+  auto key = std::tuple(line.source, std::string(line.host), event.key());
   auto found = entries_.find(key);
   if (found != entries_.end()) {
-    ++found->second.event.count;
+    found->second.event.count += line.repeats;
     if (event.vendor) found->second.event.vendor = event.vendor;
   } else if (entries_.size() < kMostEvents) {
-    found = entries_.emplace(key, Entry{event, key.first, kernel_lines_}).first;
+    Entry first{.event = event,
+                .source = line.source,
+                .host = std::string(line.host),
+                .first_position = kernel_lines_,
+                .first_part = part_};
+    first.event.count = line.repeats;
+    found = entries_.emplace(std::move(key), std::move(first)).first;
   } else {
     overflowed_ = true;
     return nullptr;
   }
   Entry& entry = found->second;
   entry.last_position = kernel_lines_;
+  entry.last_part = part_;
   if (entry.calendar_seconds && line.calendar_seconds &&
       seconds_between(*entry.calendar_seconds, *line.calendar_seconds) < 0)
     return &entry;
@@ -119,14 +152,30 @@ LogDigest::Entry* LogDigest::keep(const LogEvent& event, const LogLine& line) {
   return &entry;
 }
 
+bool LogDigest::of_same_machine(const Entry& entry, const Entry& later) const {
+  if (entry.source != later.source) return false;
+  if (entry.source.empty() && entry.host.empty() && later.host.empty())
+    return entry.first_part == entry.last_part && later.last_part == entry.last_part;
+  // A boot begins before the machine has its name.
+  const auto name = [](const Entry& one) -> const std::string& {
+    return one.host.empty() ? one.source : one.host;
+  };
+  return !several_hosts_ || name(entry) == name(later);
+}
+
 /// Neither the order nor the clock is enough: files are joined in any order, and a boot may start
 /// in the wrong time zone.
 bool LogDigest::comes_after(const Entry& entry, const Entry& later) const {
-  if (several_hosts_ && entry.host != later.host) return false;
-  const bool in_order = steps_forward_ < 0 ? later.first_position < entry.first_position
-                                           : later.last_position > entry.last_position;
-  if (!entry.calendar_seconds || !later.calendar_seconds)
-    return in_order && !entry.calendar_seconds && !later.calendar_seconds;
+  const bool backwards = steps_forward_ < 0;
+  const bool in_order = backwards ? later.first_position < entry.first_position
+                                  : later.last_position > entry.last_position;
+  if (!entry.calendar_seconds && !later.calendar_seconds) {
+    // Uptimes also fall from one boot to the next, so they cannot show that a log is reversed.
+    return in_order && !backwards &&
+           (later.event.kind == LogEvent::Kind::booted ||
+            later.uptime_seconds >= entry.uptime_seconds);
+  }
+  if (!entry.calendar_seconds || !later.calendar_seconds) return false;
   if (has_year(*entry.calendar_seconds) != has_year(*later.calendar_seconds)) return false;
   const double seconds = seconds_between(*entry.calendar_seconds, *later.calendar_seconds);
   return (in_order && seconds >= 0) || (seconds > kDaySeconds && has_year(*entry.calendar_seconds));
@@ -146,15 +195,20 @@ SavedLog LogDigest::finish(double uptime_seconds) const {
     event.age_seconds = uptime_seconds - entry->calendar_seconds.value_or(
                                              entry->uptime_seconds.value_or(uptime_seconds));
     event.line = quotation(event.line);
-    event.stamp = valid_utf8(event.stamp +
-                             (several_hosts_ && !entry->host.empty() ? " on " + entry->host : ""));
+    const bool by_source = several_sources_ && !entry->source.empty(),
+               by_host = several_hosts_ && !entry->host.empty();
+    if (by_host) event.stamp += " on " + entry->host;
+    if (by_source && !(by_host && entry->source == entry->host))
+      event.stamp += (by_host ? " from " : " on ") + entry->source;
+    event.stamp = valid_utf8(std::string(trim(event.stamp)));
     for (const Entry* ending : endings) {
-      if (!event.ended_by && comes_after(*entry, *ending))
+      if (!event.ended_by && of_same_machine(*entry, *ending) && comes_after(*entry, *ending))
         event.ended_by = how_it_ends(entry->event, ending->event);
     }
     // A bug report has a line twice: in the journal, with the host's name, and in dmesg without.
-    const auto twin = several_hosts_ ? log.events.end()
-                                     : std::ranges::find(log.events, event.key(), &LogEvent::key);
+    const auto twin = several_sources_ || several_hosts_
+                          ? log.events.end()
+                          : std::ranges::find(log.events, event.key(), &LogEvent::key);
     if (twin == log.events.end()) {
       log.events.push_back(event);
     } else if (twin->ended_by) {

@@ -95,6 +95,14 @@ bool take_bracketed_time(LogLine& line) {
   return true;
 }
 
+/// Whether the first word has a colon that is not part of a time, as in grep's "syslog:Feb 23".
+bool starts_with_label(std::string_view text) {
+  const std::string_view word = text.substr(0, text.find(' '));
+  const size_t colon = word.find(':');
+  return colon != kNowhere && !starts_like(word, "99:99:99") &&
+         !(colon >= 4 && starts_like(word.substr(colon - 4), "9T99:99"));
+}
+
 /// "Feb 23 16:24:18 host kernel: ", in any of journalctl's and syslog's spellings.
 bool take_syslog_header(LogLine& line) {
   const std::string_view head = line.message.substr(0, kLongestPrefix);
@@ -108,6 +116,7 @@ bool take_syslog_header(LogLine& line) {
   }
   // Another program's tag comes first where that program only quotes the kernel.
   if (tag == kNowhere || contains(head.substr(0, tag), ": ")) return false;
+  if (starts_with_label(head.substr(0, tag))) return false;
   const size_t end = head.substr(tag).starts_with("kernel - - -") ? tag + 11 : head.find(':', tag);
   if (end == kNowhere) return false;
   const std::string_view time_and_host = trim(head.substr(0, tag));
@@ -120,6 +129,20 @@ bool take_syslog_header(LogLine& line) {
   line.calendar_seconds = calendar_time(time_and_host);
   line.message = trim(line.message.substr(end + 1));
   return true;
+}
+
+/// rsyslog's "message repeated 3 times: [ ...]".
+void take_repetition(LogLine& line) {
+  constexpr std::string_view kBefore = "message repeated ", kAfter = " times: [";
+  if (!line.message.starts_with(kBefore)) return;
+  std::string_view rest = line.message.substr(kBefore.size());
+  const size_t end = rest.find(kAfter);
+  const auto repeats = parse_integer<uint32_t>(rest.substr(0, end));
+  if (end == kNowhere || !repeats) return;
+  rest.remove_prefix(end + kAfter.size());
+  if (rest.ends_with(']')) rest.remove_suffix(1);
+  line.repeats = std::max<uint32_t>(*repeats, 1);
+  line.message = trim(rest);
 }
 
 /// "<4>" of dmesg -r, and "kern  :warn  : " of dmesg -x.
@@ -197,6 +220,7 @@ LogLine split_tool_line(std::string_view text) {
   } else if (take_syslog_header(line)) {
     line.of_kernel = true;
     const auto calendar_seconds = line.calendar_seconds;
+    take_repetition(line);
     take_bracketed_time(line);
     line.calendar_seconds = calendar_seconds;
   } else {
@@ -207,23 +231,67 @@ LogLine split_tool_line(std::string_view text) {
   return line;
 }
 
+/// A syslog file and its rotated copies, such as kern.log.1, are one log.
+std::string_view without_rotation(std::string_view path) {
+  const size_t name = path.rfind('/') + 1;
+  for (const std::string_view log : {"kern.log", "syslog", "messages"}) {
+    if (!path.substr(name).starts_with(log)) continue;
+    const std::string_view suffix = path.substr(name + log.size());
+    if (starts_like(suffix, ".9") || starts_like(suffix, "-99999999"))
+      return path.substr(0, name + log.size());
+  }
+  return path;
+}
+
+void add_label(std::string& source, std::string_view label, bool before_space) {
+  // srun writes a space after a task's number, and grep writes none after a line's number.
+  const bool number = all_digits(label);
+  if (number && !before_space) return;
+  if (!source.empty()) source += ' ';
+  if (number) source += "task ";
+  source += before_space ? label : without_rotation(label);
+}
+
 }  // namespace
 
 LogLine split_log_line(std::string_view text) {
-  const LogLine whole = split_tool_line(text);
-  // pdsh and clush put a host before the line, and grep a file and a number.
-  std::string_view rest = whole.message, source;
+  LogLine whole = split_tool_line(text);
+  // pdsh and clush put a host before the line, srun a task, and grep a file and a line number.
+  std::string_view rest = whole.message;
+  std::string source;
   for (int labels = 0; !whole.of_kernel && labels < 3; ++labels) {
     const size_t end = rest.substr(0, kLongestPrefix).find_first_of(": ");
     if (end == kNowhere || rest[end] != ':' || rest.starts_with("NVRM:")) break;
-    if (const auto label = rest.substr(0, end); !all_digits(label)) source = label;
-    rest.remove_prefix(end + 1);
+    add_label(source, rest.substr(0, end), rest.substr(end + 1).starts_with(' '));
+    rest = trim(rest.substr(end + 1));
     LogLine line = split_tool_line(rest);
     if (!line.of_kernel && !starts_with_driver(line.message)) continue;
-    if (line.host.empty()) line.host = source;
+    line.source = std::move(source);
     return line;
   }
   return whole;
+}
+
+bool is_part_of_log(std::string_view text) {
+  return text.empty() || text[0] == ' ' || text[0] == '\t' || text[0] == '{' || text == "--" ||
+         text.starts_with("-- Boot ") || text.starts_with("-- Reboot ") ||
+         calendar_time(text.substr(0, kLongestPrefix));
+}
+
+void LogHeadings::add_line(std::string_view text) {
+  if (text.empty()) return;
+  if (text.size() > 8 && text.starts_with("==> ") && text.ends_with(" <=="))
+    source_ = without_rotation(text.substr(4, text.size() - 8));
+  // "node[1-3] (3)", between two rules.
+  const bool rule = text.starts_with("-----") && text.find_first_not_of('-') == kNowhere;
+  const bool closes = rule && !below_rule_.empty();
+  if (closes) source_ = below_rule_;
+  below_rule_.clear();
+  if (after_rule_ && !rule) {
+    const std::string_view name = text.substr(0, text.find(" ("));
+    if (!contains(name, " ")) below_rule_ = name;
+  }
+  after_rule_ = rule && !closes;
 }
 
 }  // namespace gpuinfo

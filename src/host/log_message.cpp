@@ -184,6 +184,11 @@ std::optional<LogEvent> LogMessageParser::parse_nvidia(std::string_view message)
     message = text_after(message, " ");
   if (message.starts_with("RmInitAdapter failed")) return LogEvent{LogKind::init_failed};
   if (message.starts_with("Xid (")) return parse_xid(message.substr(5));
+  // The driver then asks for a reboot on every GPU, which is what Xid 154 reports.
+  if (message.starts_with("nvGpuOpsReportFatalError: uvm encountered global fatal error") ||
+      message.starts_with("uvm encountered global fatal error"))
+    return LogEvent{
+        .kind = LogKind::xid, .number = kXidRecoveryAction, .recovery = Recovery::reboot};
   if (message.starts_with("loading NVIDIA")) return LogEvent{LogKind::driver_loaded};
   if ((message.starts_with("knvlinkUpdatePostRxDetectLinkMask") ||
        message.starts_with("knvlinkDiscoverPostRxDetLinks")) &&

@@ -76,6 +76,9 @@ TEST_CASE("each kind of line gives its finding and its action") {
        {"NVRM: Xid (PCI:0000:3b:00 GPU-I:01 GPU-CI:00): 95, pid=1, Uncontained", "xid-error", error,
         reset},
        {"NVRM: GPU 0000:3b:00.0: GPU has fallen off the bus.", "xid-error", error, reboot},
+       {"NVRM: nvGpuOpsReportFatalError: uvm encountered global fatal error 0x60, requiring os "
+        "reboot to recover.",
+        "xid-error", error, reboot},
        {"nvidia-nvswitch0: SXid (PCI:0000:05:00.0): 20034, Fatal, Link 30 LTSSM Fault Up\n"
         "nvidia-nvswitch0: SXid (PCI:0000:05:00.0): 20034, Severity 1 Engine instance 30",
         "sxid-error", error, reset},
@@ -233,6 +236,58 @@ TEST_CASE("what the log shows to be over is history, and only that") {
   CHECK(report.verdict() == (over ? Verdict::warn : Verdict::fail));
   CHECK((report.action() == Action::none) == over);
   CHECK(report.findings.size() <= (contains(join(lines, ""), "amdgpu") ? 2 : 1));
+}
+
+TEST_CASE("only a later line of the same machine resolves a fault") {
+  const std::string xid = kXid + "79, gone", load = "NVRM: loading NVIDIA UNIX",
+                    fault = "[5000.000000] " + xid, boot = "[0.000000] Linux version 6.8.0",
+                    first_load = "[10.000000] " + load, reload = "[6000.000000] " + load,
+                    at_ten = "Dec 31 10:00:00 ubuntu kernel: " + xid,
+                    at_eleven = "Dec 31 11:00:00 ubuntu kernel: " + load, rule = "---------------";
+  const auto [lines, over] = GENERATE_REF(table<Strings, bool>(
+      {{{"0: " + first_load, "0: " + fault, "1: " + reload}, false},
+       {{" 0: " + fault, "10: " + first_load, " 0: " + reload}, true},
+       {{"out:7:0: " + fault, "out:8:1: " + reload}, false},
+       {{"7:" + fault, "8:" + reload}, true},
+       {{"n0: " + at_ten, "n1: " + at_eleven}, false},
+       {{"n0: " + at_ten, "n0: " + at_eleven}, true},
+       {{"n0: dmesg:" + fault, "n1: dmesg:" + reload}, false},
+       {{"n0/syslog:" + at_ten, "n1/syslog:" + at_eleven}, false},
+       {{"log/syslog.1:" + at_ten, "log/syslog:" + at_eleven}, true},
+       {{rule, "n0", rule, at_ten, rule, "n[1-2] (2)", rule, at_eleven}, false},
+       {{rule, "n0", rule, fault, reload, rule, "n1", rule, first_load}, true},
+       {{"==> n0/syslog <==", at_ten, "", "==> n1/syslog <==", at_eleven}, false},
+       {{"==> n0/dmesg <==", first_load, fault, "==> n1/dmesg <==", boot}, false},
+       {{first_load, fault, "n1 | CHANGED | rc=0 >>", boot, first_load}, false},
+       {{first_load, fault, "n1", boot, fault, reload}, false},
+       {{first_load, fault, "", "--", "    continued", reload}, true},
+       {{"Dec 31 10:00:00 localhost kernel: " + xid, "Dec 31 10:30:00 localhost sshd[1]: hello",
+         "-- Reboot --", "Dec 31 11:00:00 localhost kernel: " + load},
+        true},
+       {{"[12.000000] " + load, "[11.000000] " + load, first_load, fault}, false},
+       {{boot, "[12.000000] a", "[11.000000] a", "[10.000000] a", "[9.000000] a", fault}, false},
+       {{first_load, fault, first_load}, false},
+       {{first_load, fault, first_load, reload}, false},
+       {{boot, fault, boot, fault, reload}, true}}));
+  INFO(join(lines, "\n"));
+  CHECK(log_verdict(lines).verdict() == (over ? Verdict::warn : Verdict::fail));
+}
+
+TEST_CASE("a fault names its node where the log has several") {
+  const std::string fault = "[5.000000] " + kXid + "79, gone";
+  CHECK(digest_of({"0: [1.000000] a", "1: " + fault}).events.at(0).stamp == "5.000000 on task 1");
+  const SavedLog log = digest_of({"==> n0 <==", fault, "==> n1 <==", fault});
+  CHECK(log.events.at(0).stamp == "5.000000 on n0");
+  CHECK(log.events.at(1).stamp == "5.000000 on n1");
+}
+
+TEST_CASE("a line that rsyslog folded counts as often as it was repeated") {
+  const std::string uptime = GENERATE("", "[ 5000.000000] "), xid = kXid + "79, gone";
+  const SavedLog log =
+      digest_of({"Dec 31 11:00:00 n0 kernel: message repeated 3 times: [ " + uptime + xid + "]"});
+  REQUIRE(log.events.size() == 1);
+  CHECK(log.events[0].line == xid);
+  CHECK(log.events[0].count == 3);
 }
 
 TEST_CASE("corrected PCIe errors warn only when they come fast") {

@@ -50,6 +50,13 @@ void drop_repeated_place(VerdictLine& line) {
   }
 }
 
+/// The finding's id already says that initialisation failed, so the cause is worth more.
+void drop_restated_id(VerdictLine& line) {
+  constexpr std::string_view kRestated = "The kernel driver could not initialise the GPU: ";
+  if (contains(line.opening, "gpu-init-failed") && line.sentence.starts_with(kRestated))
+    line.sentence.erase(0, kRestated.size());
+}
+
 void drop_filler(VerdictLine& line) {
   for (const std::string_view start :
        {"The GPU's ", "The GPU is ", "The GPU ", "The ", "A ", "An "}) {
@@ -61,7 +68,9 @@ void drop_filler(VerdictLine& line) {
 }
 
 void abbreviate_limits(VerdictLine& line) {
-  if (contains(line.opening, "expectation-failed") && line.sentence.starts_with("Expected "))
+  // Without "Expected", anything but a formula would read as what was found.
+  if (contains(line.opening, "expectation-failed") && line.sentence.starts_with("Expected ") &&
+      (contains(line.sentence, " of at least ") || contains(line.sentence, " of at most ")))
     line.sentence.erase(0, line.sentence.find(' ') + 1);
   const std::pair<const char*, const char*> short_forms[] = {
       {" of at least ", " >= "}, {" of at most ", " <= "}, {"_per_second", "/s"}};
@@ -82,34 +91,41 @@ void drop_consequence(VerdictLine& line) {
     line.sentence.erase(at, line.sentence.find("; ", at) - at);
 }
 
-/// A sentence ends with what was found, so words go from its middle: numbers and names last.
-void drop_middle(VerdictLine& line) {
-  Strings words = split(line.sentence, " ");
-  const auto has_digit = [&words](size_t i) {
-    return words[i].find_first_of("0123456789") != std::string::npos;
-  };
-  const auto is_fact = [&](size_t i) {
-    return has_digit(i) || words[i].find_first_of("._") != std::string::npos || has_digit(i - 1) ||
-           words[i] == "not" || words[i] == "no" || words[i] == "cannot";
-  };
-  const auto joined = [&words] {
-    std::string text;
-    for (size_t i = 0; i < words.size(); ++i)
-      text += !words[i].empty()      ? (i > 0 ? " " : "") + words[i]
-              : words[i - 1].empty() ? ""
-                                     : " ...";
-    return text;
-  };
-  // However long it was, no more than this can stay.
-  if (words.size() > kLongestVerdictLine)
-    words.erase(words.begin() + 2, words.end() - kLongestVerdictLine / 2);
-  for (const bool spare_facts : {true, false}) {
-    for (size_t i = 1; i + 2 < words.size() && !line.fits(); ++i) {
-      if (spare_facts && is_fact(i)) continue;
-      words[i].clear();
-      line.sentence = joined();
-    }
+bool starts_with_negation(std::string_view text) {
+  const std::string_view word = text.substr(0, text.find_first_of(" ,;:"));
+  constexpr std::string_view kNegations[] = {"not", "no", "never", "none", "nothing", "neither"};
+  return std::ranges::count(kNegations, word) > 0;
+}
+
+/// The start of a text that is longer than `room`, in whole words and with "..." after it.
+std::string start_of(const std::string& text, size_t room) {
+  constexpr size_t kLongestWord = 24;
+  const size_t limit = room - 3;
+  size_t end = text.rfind(' ', limit);
+  if (end == std::string::npos || limit - end > kLongestWord) {
+    end = limit;
+    while ((text[end] & 0xC0) == 0x80) --end;  // Not in the middle of a character.
+    return text.substr(0, end) + "...";
   }
+  // "The driver can use" would suggest the opposite of "The driver can use no GPU".
+  if (const size_t before = text.rfind(' ', end - 1);
+      before != std::string::npos && starts_with_negation(text.substr(end + 1)))
+    end = before;
+  if (const size_t open = text.rfind(" (", end); open < end && text.find(')', open) > end)
+    end = open;
+  return text.substr(0, text.find_last_not_of(" ,;:.", end) + 1) + "...";
+}
+
+/// Words that go from the middle of a sentence change its meaning, so only its end is cut off.
+std::string cut_to_fit(const VerdictLine& line) {
+  constexpr size_t kShortestStart = 12;
+  const std::string text = line.opening + line.sentence;
+  // A later clause is still here only if it says what was not tested.
+  const size_t at = line.sentence.rfind("; ");
+  const std::string untested = at == std::string::npos ? "" : line.sentence.substr(at);
+  if (line.opening.size() + kShortestStart + untested.size() > kLongestVerdictLine)
+    return start_of(text, kLongestVerdictLine);
+  return start_of(text, kLongestVerdictLine - untested.size()) + untested;
 }
 
 }  // namespace
@@ -129,14 +145,10 @@ std::string render_line(const Report& report) {
   VerdictLine line{verdict_word(report.verdict()) + ": " + summary.substr(0, start),
                    summary.substr(start)};
   for (const auto step : {drop_later_clauses, drop_count, drop_repeated_place, drop_folders,
-                          drop_consequence, drop_filler, abbreviate_limits, drop_middle}) {
+                          drop_consequence, drop_restated_id, drop_filler, abbreviate_limits}) {
     if (!line.fits()) step(line);
   }
-  const std::string text = line.opening + line.sentence;
-  if (line.fits()) return text + "\n";
-  size_t end = kLongestVerdictLine - 3;
-  while ((text[end] & 0xC0) == 0x80) --end;  // Not in the middle of a character.
-  return text.substr(0, end) + "...\n";
+  return (line.fits() ? line.opening + line.sentence : cut_to_fit(line)) + "\n";
 }
 
 }  // namespace gpuinfo

@@ -42,7 +42,7 @@ TEST_CASE("a line that must be shortened keeps the fact") {
   CHECK(line_of_finding(FindingId::slow_device,
                         "The GPU is slow under every kind of load, at 45% of what others of its "
                         "kind reach in arithmetic") ==
-        "FAIL: slow-device on device 3: slow ... 45% of ... its kind reach in arithmetic\n");
+        "FAIL: slow-device on device 3: slow under every kind of load, at 45% of what...\n");
   CHECK(line_of_finding(FindingId::peer_copy_broken,
                         "Direct copies from device 3 to the host lose or change data") ==
         "FAIL: peer-copy-broken: Direct copies from 3 to the host lose or change data\n");
@@ -53,6 +53,38 @@ TEST_CASE("a line that must be shortened keeps the fact") {
   report.findings = {{FindingId::throttling, Severity::warning, 0, "The GPU slows its clocks"}};
   report.caveat = "no GPU was tested, because CUDA_VISIBLE_DEVICES hides every one";
   CHECK(shown_as(Format::line, report).ends_with("clocks; no GPU was tested\n"));
+}
+
+TEST_CASE("a shortened line is the start of its sentence, and never suggests the opposite") {
+  using enum FindingId;
+  const auto [id, summary, shown] = GENERATE(table<FindingId, std::string, std::string>(
+      {{gpu_init_failed,
+        "The kernel driver could not initialise the GPU: it does not respond on the PCI bus",
+        "it does not respond on the PCI bus"},
+       {wrong_result, "stress.memory: the device did not check all of the memory that it was given",
+        "stress.memory: device did not check all of..."},
+       {expectation_failed,
+        "Not idle: 7.45 GiB of its memory is in use, but no visible process holds it",
+        "Not idle: 7.45 GiB of its memory is in..."},
+       {expectation_failed, "Not idle: it is used by 4000001 (in another container, 100 MiB)",
+        "Not idle: it is used by 4000001..."},
+       {expectation_failed, "Expected 95% of free memory, but 100 MiB is free",
+        "Expected 95% of free memory, but 100..."},
+       {gpu_lost, "Direct copies between these two identical GPUs do not work",
+        "Direct copies between these two identical GPUs..."},
+       {gpu_lost, "Programs that run in this new container here cannot use it",
+        "Programs that run in this new container here..."}}));
+  const std::string line = line_of_finding(id, summary);
+  CHECK(line.substr(line.find("3: ") + 3) == shown + "\n");
+}
+
+TEST_CASE("a line that is cut still says that nothing was tested") {
+  Report report;
+  report.findings = {{FindingId::throttling, Severity::warning, 0,
+                      "The GPU slows its clocks because its power supply asks it to"}};
+  report.caveat = "no GPU was tested, because CUDA_VISIBLE_DEVICES hides every one";
+  CHECK(shown_as(Format::line, report) ==
+        "WARN: throttling on device 0: slows its clocks because...; no GPU was tested\n");
 }
 
 TEST_CASE("a line is one line of at most 80 bytes, whatever the summary") {

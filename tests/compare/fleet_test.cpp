@@ -386,6 +386,18 @@ TEST_CASE("an old report is no evidence, and a later pass hides no recent failur
         "n00 has only a report that is of unknown age");
 }
 
+TEST_CASE("a report from the future cannot show that it is recent") {
+  FleetNodes nodes = loaded_nodes(2);
+  nodes[0].started_at = "2026-01-31T13:20:00Z";
+  CHECK(fleet_verdict(nodes, {}, 4 * 3600).verdict() == Verdict::pass);
+  nodes[0].started_at = GENERATE("2026-01-31T13:40:00Z", "2031-01-01T00:00:00Z");
+  const Report fleet = fleet_verdict(nodes, {}, 4 * 3600);
+  CHECK(finding(fleet, "node-stale").summary ==
+        "n00 has only a report that is dated in the future");
+  CHECK(hosts_that_are(fleet, "good") == "n01");
+  CHECK(fleet_verdict(nodes).verdict() == Verdict::pass);
+}
+
 TEST_CASE("a host is matched with or without its domain, but never for another") {
   const auto silent = [](const std::string& reported, const std::string& listed) {
     FleetNodes nodes;

@@ -71,11 +71,14 @@ class FleetJudgement {
   }
 
   void mark_stale_reports() {
-    // A node whose clock is ahead must not make the others old.
     constexpr double kClockErrorSeconds = 3600;
-    for (const NodeRecord& node : records_.nodes) {
-      if (node.started_seconds <= policy_.now_seconds + kClockErrorSeconds)
+    for (NodeRecord& node : records_.nodes) {
+      // A date in the future must not make the others old, and does not give the report's age.
+      if (node.started_seconds <= policy_.now_seconds + kClockErrorSeconds) {
         latest_seconds_ = std::max(latest_seconds_, node.started_seconds.value_or(0));
+      } else if (policy_.max_age_seconds) {
+        node.started_seconds.reset();
+      }
     }
     if (policy_.max_age_seconds) latest_seconds_ = policy_.now_seconds;
     // A report without a date cannot show that it is as recent as was asked for.
@@ -90,18 +93,24 @@ class FleetJudgement {
   }
 
   NodeFinding stale_node(const NodeRecord& node) const {
+    const bool in_future = !node.started_seconds && parse_utc(node.started_at);
     const std::string age = node.started_seconds
                                 ? describe_report_age(latest_seconds_ - *node.started_seconds) +
                                       (policy_.max_age_seconds ? " old" : " older than the newest")
-                                : "of unknown age";
-    return {{.id = FindingId::node_stale,
-             .summary = fmt::format("{} has only a report that is {}", node.name, age),
-             .evidence = {node.started_seconds ? "it was started at " + node.started_at
-                                               : "its started_at is '" + node.started_at + "'"},
-             .fix = "Check that node again, or allow older reports with --max-age.",
-             .host = node.name},
-            std::string(finding_kind(FindingId::node_stale).name),
-            NodeState::untested};
+                            : in_future ? "dated in the future"
+                                        : "of unknown age";
+    return {
+        {.id = FindingId::node_stale,
+         .summary = fmt::format("{} has only a report that is {}", node.name, age),
+         .evidence = {node.started_seconds ? "it was started at " + node.started_at
+                                           : "its started_at is '" + node.started_at + "'"},
+         .fix =
+             in_future
+                 ? "Correct the clock of that node or of this machine, and check that node again."
+                 : "Check that node again, or allow older reports with --max-age.",
+         .host = node.name},
+        std::string(finding_kind(FindingId::node_stale).name),
+        NodeState::untested};
   }
 
   /// Every recent report of a node counts, because a later pass does not undo a wrong result.

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "diagnosis/health_checks.hpp"
+#include "diagnosis/refused_memory.hpp"
 #include "snapshot/occupancy.hpp"
 
 namespace gpuinfo {
@@ -63,7 +64,8 @@ std::optional<std::string> describe_pairs(const std::vector<Check>& checks) {
 
 }  // namespace
 
-Gaps find_gaps(const Scope& scope, const std::vector<Result>& results, const Policy& policy) {
+Gaps find_gaps(const Snapshot& snapshot, const Scope& scope, const std::vector<Result>& results,
+               const Policy& policy) {
   Gaps gaps;
   std::vector<Finding> idle;
   Finding by_mig{FindingId::device_skipped,
@@ -96,6 +98,11 @@ Gaps find_gaps(const Scope& scope, const std::vector<Result>& results, const Pol
     if (const Occupancy use = occupancy_of(known->sensors);
         use.state == UseState::busy && !crowded.evidence.empty())
       crowded.evidence.push_back(use.reason);
+    const RefusedMemory refused = judge_refused_memory(snapshot, *known, results);
+    if (refused.fault) {
+      gaps.findings.push_back(*refused.fault);
+      crowded.evidence.clear();
+    }
     if (has_worked(*known, results, policy)) {
       any_worked = true;
       // A unit that a device lacks is no cause for concern, but a test that did not fit is.
@@ -105,17 +112,23 @@ Gaps find_gaps(const Scope& scope, const std::vector<Result>& results, const Pol
     }
     const std::string reason = why_untested(*known, results);
     if (!first_reason) first_reason = reason;
+    if (refused.fault) continue;
     if (known->hidden_by == HiddenBy::mig) {
       by_mig.evidence.push_back(
           fmt::format("device {}, {}: {}", known->device.index, known->device.name, reason));
       *by_mig.fix += "\nCUDA_VISIBLE_DEVICES=" + shell_quote(known->device.uuid.value_or("UUID")) +
                      (policy.purpose == Purpose::stress ? " gpuinfo stress" : " gpuinfo check");
     } else if (known->visibility != Visibility::missing || policy.purpose == Purpose::measure) {
-      idle.push_back({.id = FindingId::device_skipped,
+      Finding skipped{.id = FindingId::device_skipped,
                       .severity = severity,
                       .device = known->index(),
                       .summary = "Nothing was tested on this device",
-                      .evidence = {reason}});
+                      .evidence = {reason}};
+      if (refused.doubt)
+        skipped.evidence.push_back("it is unknown whether the GPU is at fault, because " +
+                                   *refused.doubt);
+      // `doctor` is run beside jobs, so it only warns of a GPU that no job is known to have filled.
+      if (policy.purpose != Purpose::diagnose || refused.doubt) idle.push_back(skipped);
     }
   }
   if (!by_mig.evidence.empty() && policy.level != Level::passive &&
@@ -125,7 +138,7 @@ Gaps find_gaps(const Scope& scope, const std::vector<Result>& results, const Pol
     gaps.nothing_ran = policy.purpose == Purpose::diagnose
                            ? "no device could run a kernel"
                            : "no test ran" + (first_reason ? ", because " + *first_reason : "");
-  } else if (policy.purpose != Purpose::diagnose && !policy.results_by_driver) {
+  } else if (!policy.results_by_driver) {
     gaps.findings.insert(gaps.findings.end(), idle.begin(), idle.end());
   }
   return gaps;

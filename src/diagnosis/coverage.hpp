@@ -11,7 +11,8 @@ struct Gaps {
   std::optional<std::string> nothing_ran;  ///< The reason, if no test ran on any device.
 };
 
-Gaps find_gaps(const Scope& scope, const std::vector<Result>& results, const Policy& policy);
+Gaps find_gaps(const Snapshot& snapshot, const Scope& scope, const std::vector<Result>& results,
+               const Policy& policy);
 
 /// "no GPU was tested, because …", if that is so.
 std::optional<std::string> why_no_gpu_was_tested(const Evidence& evidence, const Policy& policy);

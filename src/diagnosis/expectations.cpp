@@ -45,20 +45,44 @@ bool applies(const Threshold& threshold, const Result& result) {
 
 class Judge {
  public:
-  explicit Judge(const Report& report) : report_(report) {}
+  Judge(const Report& report, const std::set<int>& hidden_by_mig)
+      : report_(report), hidden_by_mig_(hidden_by_mig) {}
+
+  /// A GPU that is split into MIG instances counts once, however many of them CUDA shows.
+  ptrdiff_t usable_gpus() const {
+    std::set<int> gpus;
+    for (const Device& device : report_.devices) {
+      if (device.is_gpu() && (device.find_api(Api::cuda) || device.find_api(Api::opencl) ||
+                              hidden_by_mig_.contains(device.index)))
+        gpus.insert(device.parent.value_or(device.index));
+    }
+    return std::ssize(gpus);
+  }
 
   void fail(const std::string& expected, const std::string& found, std::optional<int> device = {}) {
     findings.push_back(
         {FindingId::expectation_failed, Severity::error, device, "Expected " + expected, {found}});
   }
 
-  /// `problem` gives what a device has instead, or nothing if it meets the expectation.
+  /// `problem` gives what a device has instead, or nothing if it meets the expectation. A device
+  /// that MIG hides fails only if `is_known` says that the answer does not depend on CUDA.
   void on_each_device(const std::string& expected,
-                      const std::function<std::optional<std::string>(const Device&)>& problem) {
+                      const std::function<std::optional<std::string>(const Device&)>& problem,
+                      const std::function<bool(const Device&)>& is_known) {
     if (report_.devices.empty()) fail(expected, "there is no device");
+    std::vector<int> open;
     for (const Device& device : report_.devices) {
-      if (const auto found = problem(device)) fail(expected, *found, device.index);
+      const auto found = problem(device);
+      if (!found) continue;
+      if (hidden_by_mig_.contains(device.index) && !is_known(device)) {
+        open.push_back(device.index);
+      } else {
+        fail(expected, *found, device.index);
+      }
     }
+    if (!open.empty())
+      unchecked.push_back(fmt::format("device{} {}: expected {}", open.size() > 1 ? "s" : "",
+                                      fmt::join(open, ", "), expected));
   }
 
   void apply(const Threshold& threshold) {
@@ -79,6 +103,11 @@ class Judge {
           }
           if (measured) return std::nullopt;
           return "it was not measured: " + why_not_measured(threshold, device);
+        },
+        [&](const Device& device) {
+          return std::ranges::any_of(report_.results, [&](const Result& result) {
+            return ran_on(device, result) && applies(threshold, result) && result.metric(metric);
+          });
         });
   }
 
@@ -98,6 +127,7 @@ class Judge {
     }
     for (const Result& change : changes.results) {
       if (change.key != "compare.reachable" || !change.reason) continue;
+      if (change.device && hidden_by_mig_.contains(*change.device)) continue;
       fail("to match the baseline, but " + *change.reason, "see gpuinfo doctor", change.device);
       if (change.status == Status::warn) findings.back().severity = Severity::warning;
     }
@@ -119,6 +149,7 @@ class Judge {
   }
 
   std::vector<Finding> findings;
+  Strings unchecked;
 
  private:
   /// Names what was measured instead, because the usual cause is a typo or too low a level.
@@ -138,6 +169,7 @@ class Judge {
   }
 
   const Report& report_;
+  const std::set<int>& hidden_by_mig_;
 };
 
 std::optional<std::string> unless(bool met, const std::string& found) {
@@ -176,15 +208,16 @@ bool is_sold_with(const Device& device, uint64_t bytes) {
 void expect_memory(Judge& judge, uint64_t bytes, bool as_sold) {
   const std::string exact = format_bytes(static_cast<double>(bytes)),
                     sold = fmt::format("{:g}GB", static_cast<double>(bytes) / kGiB);
-  judge.on_each_device("at least " + (as_sold ? sold : exact) + " of memory",
-                       [&](const Device& device) -> std::optional<std::string> {
-                         if (!device.memory_bytes) return "its size is unknown";
-                         const bool sold_so = is_sold_with(device, bytes);
-                         return unless(
-                             as_sold ? sold_so : device.memory_bytes >= bytes,
-                             "it has " + format_bytes(static_cast<double>(*device.memory_bytes)) +
-                                 (sold_so ? "; to mean the advertised size, ask for " + sold : ""));
-                       });
+  judge.on_each_device(
+      "at least " + (as_sold ? sold : exact) + " of memory",
+      [&](const Device& device) -> std::optional<std::string> {
+        if (!device.memory_bytes) return "its size is unknown";
+        const bool sold_so = is_sold_with(device, bytes);
+        return unless(as_sold ? sold_so : device.memory_bytes >= bytes,
+                      "it has " + format_bytes(static_cast<double>(*device.memory_bytes)) +
+                          (sold_so ? "; to mean the advertised size, ask for " + sold : ""));
+      },
+      [](const Device& device) { return device.memory_bytes.has_value(); });
 }
 
 }  // namespace
@@ -212,40 +245,60 @@ std::vector<uint64_t> version_numbers(std::string_view text) {
   return numbers;
 }
 
-std::vector<Finding> unmet_expectations(const Expectations& expectations, const Report& report) {
-  Judge judge(report);
-  const auto usable = std::ranges::count_if(report.devices, [](const Device& device) {
-    return device.is_gpu() && (device.find_api(Api::cuda) || device.find_api(Api::opencl));
-  });
+std::vector<Finding> unmet_expectations(const Expectations& expectations, const Report& report,
+                                        const std::set<int>& hidden_by_mig) {
+  Judge judge(report, hidden_by_mig);
+  const ptrdiff_t usable = judge.usable_gpus();
   if (expectations.gpus && usable != *expectations.gpus)
     judge.fail(fmt::format("{}, found {}", count_of(*expectations.gpus, "GPU"), usable),
-               "gpuinfo list shows the GPUs that are usable");
+               std::string("gpuinfo list shows the GPUs that are usable") +
+                   (std::ranges::any_of(report.devices,
+                                        [](const Device& one) { return one.parent.has_value(); })
+                        ? "; a GPU that is split into MIG instances counts once"
+                        : ""));
   if (const auto& name = expectations.name) {
-    judge.on_each_device("a name that contains '" + *name + "'", [&](const Device& device) {
-      return unless(contains_any_case(device.name, *name), "it is " + device.name);
-    });
+    judge.on_each_device(
+        "a name that contains '" + *name + "'",
+        [&](const Device& device) {
+          return unless(contains_any_case(device.name, *name), "it is " + device.name);
+        },
+        [](const Device&) { return true; });
   }
   for (const Api api : expectations.apis) {
-    judge.on_each_device(name_of(api) + " to list the device", [api](const Device& device) {
-      return unless(device.find_api(api) != nullptr, "it does not; see gpuinfo doctor");
-    });
+    judge.on_each_device(
+        name_of(api) + " to list the device",
+        [api](const Device& device) {
+          return unless(device.find_api(api) != nullptr, "it does not; see gpuinfo doctor");
+        },
+        [api](const Device&) { return api == Api::nvml; });
   }
   if (const auto bytes = expectations.min_memory_bytes)
     expect_memory(judge, *bytes, expectations.min_memory_as_sold);
   const auto at_least = [&judge](const char* what, const std::optional<std::string>& version,
                                  auto version_of) {
     if (!version) return;
-    judge.on_each_device(what + *version + " or later", [&](const Device& device) {
-      const std::optional<std::string> found = std::invoke(version_of, device);
-      return unless(found && version_numbers(*found) >= version_numbers(*version),
-                    "it is " + found.value_or("unknown"));
-    });
+    judge.on_each_device(
+        what + *version + " or later",
+        [&](const Device& device) {
+          const std::optional<std::string> found = std::invoke(version_of, device);
+          return unless(found && version_numbers(*found) >= version_numbers(*version),
+                        "it is " + found.value_or("unknown"));
+        },
+        [&](const Device& device) { return std::invoke(version_of, device).has_value(); });
   };
   at_least("driver ", expectations.min_driver, &Device::driver_version);
   at_least("a driver for CUDA ", expectations.min_cuda, &Device::cuda_version);
   at_least("compute capability ", expectations.min_capability, &Device::compute_capability);
   for (const Threshold& threshold : expectations.thresholds) judge.apply(threshold);
   if (expectations.baseline) judge.apply(*expectations.baseline, expectations.tolerance);
+  if (!judge.unchecked.empty())
+    judge.findings.push_back(
+        {.id = FindingId::test_skipped,
+         .severity = Severity::info,
+         .summary = "Some expectations could not be checked, because MIG hides devices from CUDA",
+         .evidence = judge.unchecked,
+         .fix = "Check each of these devices in a separate run, with its UUID in "
+                "CUDA_VISIBLE_DEVICES."});
   return judge.findings;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "base/units.hpp"
 #include "diagnosis/score.hpp"
 
@@ -36,6 +38,9 @@ struct Expectations {
 };
 
 /// An `expectation-failed` finding for each expectation that the report does not meet. Pure.
-std::vector<Finding> unmet_expectations(const Expectations& expectations, const Report& report);
+/// The devices that MIG hides from CUDA in this run are judged by what NVML says of them, and an
+/// informational `test-skipped` names the expectations that NVML cannot answer.
+std::vector<Finding> unmet_expectations(const Expectations& expectations, const Report& report,
+                                        const std::set<int>& hidden_by_mig = {});
 
 }  // namespace gpuinfo

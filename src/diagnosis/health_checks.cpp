@@ -66,15 +66,14 @@ Check temperature_check(const PhysicalDevice& known) {
 Check pcie_check(const PhysicalDevice& known) {
   const Sensors& sensors = known.sensors;
   const auto link = narrowest(sensors.pcie_links(), &PathLink::best);
-  if (known.bus && known.bus->vendor == Vendor::nvidia && is_grace_gpu(known.bus->model))
+  if (!link && known.bus && known.bus->is_part_of_cpu())
+    return with_state(CheckName::pcie, known, CheckState::not_applicable, "it is part of the CPU");
+  if (!known.copies_over_pcie())
     return with_state(CheckName::pcie, known, CheckState::not_applicable,
                       "it is connected to the CPU by NVLink-C2C");
-  if (!link) {
-    const bool in_cpu = known.bus && known.bus->is_part_of_cpu();
-    return with_state(CheckName::pcie, known,
-                      in_cpu ? CheckState::not_applicable : CheckState::unknown,
-                      in_cpu ? "it is part of the CPU" : "the state of its link cannot be read");
-  }
+  if (!link)
+    return with_state(CheckName::pcie, known, CheckState::unknown,
+                      "the state of its link cannot be read");
   const bool counts =
       sensors.pcie_replays.value || (sensors.pcie_path.value && sensors.pcie_path.value->errors);
   return with_state(

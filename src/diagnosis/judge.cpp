@@ -208,7 +208,13 @@ class Judgement {
   }
 
   void add_driver_failures() {
-    add_all(driver_failures(snapshot_));
+    const bool cuda_needed =
+        policy_.purpose == Purpose::stress && lacks_soc_gpu(snapshot_, scope_, policy_);
+    for (Finding finding : driver_failures(snapshot_)) {
+      if (cuda_needed && finding.evidence == Strings{snapshot_.cuda().failure->describe()})
+        finding.raise_to(Severity::error);
+      add(finding);
+    }
     if (snapshot_.incomplete || scope_.judged.empty()) return;
     for (const Cause& cause : rules::jit_disabled(snapshot_, tests_)) add(cause.finding);
     if (policy_.purpose != Purpose::stress) return;
@@ -241,7 +247,7 @@ class Judgement {
                               : tests_.incomplete  ? tests_.incomplete
                                                    : scope_.problem;
     if (report_.untested_reason) return;
-    const Gaps gaps = find_gaps(scope_, results_, policy_);
+    const Gaps gaps = find_gaps(snapshot_, scope_, results_, policy_);
     add_all(gaps.findings);
     report_.untested_reason = gaps.nothing_ran;
   }
@@ -298,10 +304,14 @@ class Judgement {
       expectations.thresholds.clear();
       expectations.baseline.reset();
     }
-    for (const Finding& finding : unmet_expectations(expectations, report_)) {
-      // A device that MIG hides from this run cannot meet any expectation.
-      if (!finding.device || snapshot_.devices.at(*finding.device).hidden_by != HiddenBy::mig)
-        add(finding);
+    std::set<int> hidden_by_mig;
+    for (const PhysicalDevice& known : snapshot_.devices) {
+      if (known.hidden_by == HiddenBy::mig) hidden_by_mig.insert(known.device.index);
+    }
+    for (const Finding& finding : unmet_expectations(expectations, report_, hidden_by_mig)) {
+      unchecked_expectations_ |=
+          finding.id == FindingId::test_skipped && finding.severity == Severity::info;
+      add(finding);
     }
     add_all(leftovers(expectations, scope_));
     if (expectations.idle) add_all(unlisted_leftovers(snapshot_, policy_.selection));
@@ -341,6 +351,12 @@ class Judgement {
     add_expectations();
     add_no_gpu_on_request();
     report_.checks = make_checks(evidence, policy_);
+    for (Check& check : report_.checks) {
+      if (unchecked_expectations_ && check.name == name_of(CheckName::expectations) &&
+          check.state == CheckState::pass)
+        check = {check.name, std::nullopt, CheckState::unknown,
+                 "some could not be checked because of MIG, and the others are met"};
+    }
     if (programs.check &&
         std::ranges::count(report_.checks, programs.check->name, &Check::name) == 0)
       report_.checks.push_back(*programs.check);
@@ -362,6 +378,7 @@ class Judgement {
   std::vector<Result> results_;         ///< Of the tests in the scope.
   std::map<int, SpeedVerdict> speeds_;  ///< See Evidence.
   std::vector<Finding> faults_;         ///< See Evidence.
+  bool unchecked_expectations_ = false;
 };
 
 }  // namespace

@@ -80,6 +80,10 @@ Note what_exists(const Snapshot& snapshot) {
   return {"Devices here: " + join(entries, "; ") + "."};
 }
 
+Note what_gpus_exist(const Snapshot& snapshot) {
+  return snapshot.lists_gpu() ? what_exists(snapshot) : Note{kDoctorHint};
+}
+
 std::vector<Note> doctor_notes(const Snapshot& snapshot) {
   std::vector<Note> notes;
   const OpenclView& opencl = snapshot.opencl;

@@ -14,6 +14,8 @@ inline constexpr const char* kDoctorHint = "Find the cause with: gpuinfo doctor"
 
 /// What to say after a selection has matched nothing.
 Note what_exists(const Snapshot& snapshot);
+/// The same for a command that has no use for a CPU: without a GPU, it points to `doctor`.
+Note what_gpus_exist(const Snapshot& snapshot);
 
 /// Notes on a surprising order of OpenCL platforms, and on running under sudo.
 std::vector<Note> doctor_notes(const Snapshot& snapshot);

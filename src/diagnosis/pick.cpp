@@ -31,12 +31,30 @@ bool rules_out(const Finding& fault) {
          fault.action == Action::reboot || fault.action == Action::replace;
 }
 
-std::optional<Finding> worst_fault_of(const PhysicalDevice& known,
+/// A fault that names no GPU, such as an NVSwitch's, may affect any of them.
+bool is_machine_wide(const Snapshot& snapshot, const Finding& fault) {
+  return !fault.device && !(fault.pci_address && snapshot.find_at(*fault.pci_address));
+}
+
+std::vector<Finding> faults_for_pick(const Snapshot& snapshot, Scope scope) {
+  std::vector<Finding> faults = hardware_findings(snapshot, scope);
+  // Another vendor's logged fault must not count against NVIDIA's GPUs for lack of an address.
+  std::erase_if(scope.judged,
+                [](const PhysicalDevice* known) { return known->vendor != Vendor::nvidia; });
+  std::ranges::copy(logged_faults(snapshot, scope, Policy{}.since_seconds).current,
+                    std::back_inserter(faults));
+  for (const WorkerOutcome* outcome : {&snapshot.kernel_drivers, &snapshot.sysfs_outcome}) {
+    if (outcome->failed()) faults.push_back(driver_death(*outcome, "The kernel driver"));
+  }
+  return faults;
+}
+
+std::optional<Finding> worst_fault_of(const Snapshot& snapshot, const PhysicalDevice& known,
                                       const std::vector<Finding>& faults) {
   std::optional<Finding> worst;
   for (const Finding& fault : faults) {
-    if (is_about(fault, known.device) && fault.severity != Severity::info &&
-        (!worst || !rules_out(*worst)))
+    if ((is_about(fault, known.device) || is_machine_wide(snapshot, fault)) &&
+        fault.severity != Severity::info && (!worst || !rules_out(*worst)))
       worst = fault;
   }
   return worst;
@@ -64,7 +82,9 @@ std::optional<std::string> why_not_picked(const Snapshot& snapshot, const PickCa
   const PhysicalDevice& known = *gpu.known;
   if (auto reason = why_never_picked(snapshot, known, policy)) return reason;
   if (gpu.fault && (rules_out(*gpu.fault) || policy.strict))
-    return fmt::format("it has the fault {}: {}", gpu.fault->name(), gpu.fault->summary);
+    return fmt::format("{} has the fault {}: {}",
+                       is_machine_wide(snapshot, *gpu.fault) ? "the machine" : "it",
+                       gpu.fault->name(), gpu.fault->summary);
   if (known.has_mig_enabled()) return "MIG is enabled, but it has no instances";
   if ((!known.find(Api::cuda) && known.hidden_by != HiddenBy::mig) || !known.device.uuid)
     return "CUDA cannot use it";
@@ -150,13 +170,12 @@ Report pick_gpus(const Snapshot& snapshot, const PickPolicy& policy) {
   report.untested_reason = snapshot.incomplete;
   if (snapshot.incomplete) return report;
   const Scope scope = scope_of(snapshot, policy.selection);
-  std::vector<Finding> faults = hardware_findings(snapshot, scope);
-  std::ranges::copy(logged_faults(snapshot, scope, Policy{}.since_seconds).current,
-                    std::back_inserter(faults));
+  const std::vector<Finding> faults = faults_for_pick(snapshot, scope);
   std::vector<PickCandidate> fit;
   for (const PhysicalDevice* known : scope.selected) {
     if (!known->device.is_gpu()) continue;
-    const PickCandidate gpu{known, occupancy_of(known->sensors), worst_fault_of(*known, faults)};
+    const PickCandidate gpu{known, occupancy_of(known->sensors),
+                            worst_fault_of(snapshot, *known, faults)};
     if (const auto reason = why_not_picked(snapshot, gpu, policy)) {
       report.notes.push_back({fmt::format("GPU {}: {}.", known->device.index, *reason)});
     } else {
@@ -168,7 +187,8 @@ Report pick_gpus(const Snapshot& snapshot, const PickPolicy& policy) {
         "{} wanted, and {} {} free", count_of(policy.count, "GPU"),
         fit.empty() ? "none" : std::to_string(fit.size()), fit.size() > 1 ? "are" : "is"));
     report.findings = driver_failures(snapshot);
-    if (policy.selection.why_nothing_matches(snapshot)) report.notes = {what_exists(snapshot)};
+    if (!snapshot.lists_gpu() || policy.selection.why_nothing_matches(snapshot))
+      report.notes = {what_gpus_exist(snapshot)};
     return report;
   }
   report.notes.clear();
@@ -177,7 +197,9 @@ Report pick_gpus(const Snapshot& snapshot, const PickPolicy& policy) {
   sort_by(fit, [](const PickCandidate& gpu) { return gpu.known->index(); });
   for (const PickCandidate& gpu : fit) {
     report.devices.push_back(gpu.known->device);
-    if (gpu.fault) report.findings.push_back(*gpu.fault);
+    const auto said = [&gpu](const Finding& other) { return other.says_the_same(*gpu.fault); };
+    if (gpu.fault && std::ranges::none_of(report.findings, said))
+      report.findings.push_back(*gpu.fault);
   }
   report.coverage = count_of(fit.size(), "GPU") + " picked";
   return report;

@@ -116,7 +116,16 @@ bool variable_costs_a_gpu(const Snapshot& snapshot, const Selection& selection) 
   });
 }
 
+bool wants_only_cpus(const Scope& scope, const Policy& policy) {
+  return !policy.selection.wants_gpus() && !scope.problem;
+}
+
 }  // namespace
+
+bool lacks_soc_gpu(const Snapshot& snapshot, const Scope& scope, const Policy& policy) {
+  return snapshot.cuda_misses_soc_gpu() && !wants_only_cpus(scope, policy) &&
+         policy.selection.api != ApiChoice::opencl;
+}
 
 std::vector<UnreachedGpu> unreached_gpus(const Snapshot& snapshot, const Scope& scope,
                                          const Policy& policy) {
@@ -143,6 +152,7 @@ bool costs_a_gpu(const Cause& cause, const Snapshot& snapshot, const Scope& scop
   if (std::ranges::any_of(unreached,
                           [&cause](const UnreachedGpu& gpu) { return cause.concerns(gpu.needs); }))
     return true;
+  if (cause.concerns({kCuda}) && lacks_soc_gpu(snapshot, scope, policy)) return true;
   const auto unwatched = [](const PhysicalDevice* known) {
     return known->has_nvidia_driver() && known->sensors.uncorrected_errors.is_fault();
   };
@@ -151,9 +161,8 @@ bool costs_a_gpu(const Cause& cause, const Snapshot& snapshot, const Scope& scop
   const bool died = cause.finding.severity == Severity::error &&
                     (id == FindingId::driver_crashed || id == FindingId::driver_hung ||
                      id == FindingId::driver_version_mismatch);
-  const bool only_cpus = !policy.selection.wants_gpus() && !scope.problem;
   // A cause without `about` is the kernel driver's, which always concerns a GPU.
-  return died && !only_cpus && (!snapshot.lists_gpu() || !cause.about);
+  return died && !wants_only_cpus(scope, policy) && (!snapshot.lists_gpu() || !cause.about);
 }
 
 }  // namespace gpuinfo

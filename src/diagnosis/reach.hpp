@@ -15,6 +15,10 @@ struct UnreachedGpu {
 std::vector<UnreachedGpu> unreached_gpus(const Snapshot& snapshot, const Scope& scope,
                                          const Policy& policy);
 
+/// Whether the scope should have a Jetson's GPU, and lacks it because CUDA does not start. Neither
+/// an API nor the PCI bus shows that GPU, so it is not among the unreached GPUs.
+bool lacks_soc_gpu(const Snapshot& snapshot, const Scope& scope, const Policy& policy);
+
 /// Whether a software fault makes a GPU of the scope unusable, or its health unreadable.
 bool costs_a_gpu(const Cause& cause, const Snapshot& snapshot, const Scope& scope,
                  const Policy& policy, const std::vector<UnreachedGpu>& unreached);

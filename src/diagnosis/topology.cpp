@@ -91,7 +91,7 @@ Report topology_report(const Snapshot& snapshot, const Selection& selection) {
   report.untested_reason = snapshot.incomplete ? snapshot.incomplete : problem;
   if (!report.untested_reason && gpus.empty()) report.untested_reason = "no GPU was found";
   if (report.untested_reason) {
-    if (!snapshot.incomplete) report.notes.push_back(what_exists(snapshot));
+    if (!snapshot.incomplete) report.notes.push_back(what_gpus_exist(snapshot));
     return report;
   }
   for (auto gpu = gpus.begin(); gpu != gpus.end(); ++gpu) {

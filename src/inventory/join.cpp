@@ -151,12 +151,8 @@ Sensors sensors_of(const PhysicalDevice& known, const Snapshot& snapshot) {
   const SysfsGpu* files = sysfs_of(known, snapshot);
   if (!known.has_nvidia_driver()) return files ? files->sensors : Sensors{};
   Sensors sensors = nvml_sensors_of(known, snapshot);
-  if (!known.has_links()) {
-    // An integrated GPU's data crosses no PCIe link, whatever link it claims to have.
-    sensors.link = sensors.best_link = {};
-  } else if (files) {
-    sensors.pcie_path = files->sensors.pcie_path;
-  }
+  if (files && known.has_links()) sensors.pcie_path = files->sensors.pcie_path;
+  if (!known.copies_over_pcie()) sensors.forget_pcie_links();
   return sensors;
 }
 

@@ -189,7 +189,8 @@ constexpr FindingKind kFindingKinds[] = {
      "Devices are listed, but a valid kernel does not build. In a container, the cause is often "
      "that libnvidia-nvvm is missing."},
     {FindingId::context_failed, "context-failed", Severity::error, Action::reset, CheckName::tests,
-     "A context or queue could not be created, or became invalid."},
+     "A context or queue could not be created, or became invalid, or an idle GPU refused to "
+     "allocate memory that is free."},
     {FindingId::wrong_result, "wrong-result", Severity::error, Action::inspect, CheckName::tests,
      "A device computed a wrong result, or skipped its work without reporting an error."},
     {FindingId::memory_error, "memory-error", Severity::error, Action::inspect, CheckName::tests,
@@ -231,8 +232,8 @@ constexpr FindingKind kFindingKinds[] = {
     {FindingId::device_skipped, "device-skipped", Severity::warning, Action::none, CheckName::tests,
      "No test ran on a device, although other devices were tested."},
     {FindingId::test_skipped, "test-skipped", Severity::warning, Action::none, CheckName::tests,
-     "A test did not fit in memory, the sensors could not be watched, or part of a baseline was "
-     "not compared."},
+     "A test did not fit in memory, the sensors could not be watched, or part of a baseline or "
+     "an expectation was not checked."},
     {FindingId::build_failed, "build-failed", Severity::error, Action::fix_software, std::nullopt,
      "The user's kernel does not build on a device."},
     {FindingId::launch_invalid, "launch-invalid", Severity::error, Action::fix_software,

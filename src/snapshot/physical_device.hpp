@@ -53,6 +53,7 @@ struct PhysicalDevice {
   bool has_mig_enabled() const;
   /// Whether it can be one of a pair. An iGPU has no link of its own.
   bool has_links() const { return !(bus && bus->is_part_of_cpu()); }
+  bool copies_over_pcie() const { return !bus || bus->copies_over_pcie(); }
   /// Whether NVML counts it, but cannot reach it.
   bool lost() const;
   bool has_nvidia_driver() const {

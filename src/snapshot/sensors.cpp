@@ -44,6 +44,13 @@ std::vector<Temperature> Sensors::temperatures() const {
   return all;
 }
 
+void Sensors::forget_pcie_links() {
+  link = best_link = {};
+  if (!pcie_path.value) return;
+  pcie_path.value->links.clear();
+  pcie_path.value->card.reset();
+}
+
 std::vector<PathLink> Sensors::pcie_links() const {
   std::vector<PathLink> links = pcie_path.value ? pcie_path.value->links : std::vector<PathLink>{};
   if (!best_link.value) return links;

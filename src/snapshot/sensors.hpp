@@ -120,6 +120,9 @@ struct Sensors {
   /// Takes the readings that say who is on it, which a MIG instance has of its own.
   void take_use_from(const Sensors& other);
 
+  /// Removes the speed and width of every PCIe link, and keeps the error counters.
+  void forget_pcie_links();
+
   bool has_had_ecc_errors() const {
     return corrected_errors.value > 0U || deferred_errors.value > 0U;
   }

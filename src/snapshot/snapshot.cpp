@@ -40,6 +40,12 @@ bool Snapshot::has_usable_gpu() const {
       devices, [](const PhysicalDevice& known) { return known.device.is_gpu() && known.usable(); });
 }
 
+bool Snapshot::cuda_misses_soc_gpu() const {
+  const auto of_nvidia = [](const PhysicalDevice& known) { return known.vendor == Vendor::nvidia; };
+  return system.has_nvidia_soc_gpu() && cuda().failure && !cuda().found_no_gpu() &&
+         std::ranges::none_of(devices, of_nvidia);
+}
+
 std::span<const LogEvent> Snapshot::events() const {
   return kernel_log.value ? *kernel_log.value : std::span<const LogEvent>();
 }

@@ -69,8 +69,11 @@ struct Snapshot {
   bool has_usable_gpu() const;
   /// A Jetson's GPU is not on the PCI bus, and may have no NVML.
   bool has_nvidia_gpu() const {
-    return !nvml().devices.empty() || !cuda().devices.empty() || system.has(Vendor::nvidia);
+    return !nvml().devices.empty() || !cuda().devices.empty() || system.has(Vendor::nvidia) ||
+           cuda_misses_soc_gpu();
   }
+  /// Whether there is a GPU outside the PCI bus that CUDA should list, and that nothing lists.
+  bool cuda_misses_soc_gpu() const;
   /// The kernel log's events; none if it could not be read.
   std::span<const LogEvent> events() const;
   /// The latest of them that tells of a failure of the GPU at this address, or null.

@@ -8,9 +8,11 @@
 
 namespace gpuinfo {
 
-bool is_grace_gpu(int64_t model) {
-  constexpr std::array<int64_t, 6> kModels = {0x2342, 0x2345, 0x2348, 0x2941, 0x31c2, 0x2e12};
-  return std::ranges::count(kModels, model) > 0;
+bool PciGpu::copies_over_pcie() const {
+  // The GH200, GB200 and GB300, by the ids of the kernel's nvgrace-gpu driver.
+  constexpr std::array kGraceModels = {0x2342, 0x2345, 0x2348, 0x2941, 0x31c2};
+  return vendor != Vendor::nvidia ||
+         (!is_part_of_cpu() && std::ranges::count(kGraceModels, model) == 0);
 }
 
 std::optional<std::string> System::variable(const std::string& name) const {
@@ -24,6 +26,11 @@ bool System::is_switched_on(const std::string& name) const {
 
 bool System::has(Vendor vendor) const {
   return std::ranges::count(gpus, vendor, &PciGpu::vendor) > 0;
+}
+
+bool System::has_nvidia_soc_gpu() const {
+  // The module refuses to load on a machine that has nothing for it to drive.
+  return nvidia_module && pci_readable && !has(Vendor::nvidia) && !has_nvswitch && !container;
 }
 
 ptrdiff_t System::bound_nvidia_gpus() const {

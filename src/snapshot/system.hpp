@@ -12,10 +12,6 @@ namespace gpuinfo {
 enum class Vendor { nvidia, amd, intel };
 GPUINFO_ENUM_NAMES(Vendor, "NVIDIA", "AMD", "Intel")
 
-/// Whether an NVIDIA device id is that of a GH200, GB200, GB300 or GB10, whose copies use
-/// NVLink-C2C and not PCIe. The ids are those of the kernel's nvgrace-gpu driver.
-bool is_grace_gpu(int64_t model);
-
 /// A GPU or accelerator on the PCI bus that could compute. Management VGA chips are left out.
 struct PciGpu {
   std::string address;
@@ -40,6 +36,9 @@ struct PciGpu {
     return integrated ||
            (vendor == Vendor::amd && !accelerator && (model < 0x6000 || model > 0x7fff));
   }
+  /// False for NVIDIA's superchips and integrated GPUs. Their copies do not cross the PCIe link
+  /// that they report, so its speed and width mean nothing.
+  bool copies_over_pcie() const;
   bool has_compute_module() const {
     return driver && driver != "nouveau" && driver != "vfio-pci" && driver != "pci-stub";
   }
@@ -78,6 +77,9 @@ struct System {
   /// The variable that keeps NVIDIA's driver from compiling PTX, if one is set.
   std::optional<std::string> jit_disabled_by() const;
   bool has(Vendor vendor) const;
+  /// Whether NVIDIA's module is loaded for a GPU that is not on the PCI bus, as on a Jetson. A
+  /// container sees its host's module even if it was given no GPU, so there this is false.
+  bool has_nvidia_soc_gpu() const;
   /// The nodes of the GPU at this address: one for each partition.
   std::vector<KfdNode> kfd_nodes_at(const std::string& address) const;
   /// How many GPUs NVIDIA's kernel module holds.

@@ -33,6 +33,7 @@ Monitor::Monitor(const Snapshot& snapshot, const std::vector<Target>& targets,
     const PhysicalDevice& gpu = snapshot.whole(snapshot.devices.at(target.device));
     const auto [entry, added] = watched_.try_emplace(
         target.device, Watched{&gpu.device, gpu.sensors, gpu.sensors, gpu.sensors.metrics()});
+    entry->second.copies_over_pcie = gpu.copies_over_pcie();
     // The GPU's count of processes says nothing about one of its MIG instances.
     entry->second.own_processes += snapshot.devices.at(target.device).device.parent ? 1 << 16 : 1;
     const ApiRoute* nvml = gpu.find(Api::nvml);
@@ -106,6 +107,7 @@ void Monitor::add_series(int device, const Watched& watched) {
 
 void Monitor::take(Watched& watched, const GpuReading& reading) {
   const Sensors& sensors = watched.latest = reading.sensors;
+  if (!watched.copies_over_pcie) watched.latest.forget_pcie_links();
   ignore_brief_overshoot(watched);
   extend_series(watched);
   if (reading.has_counters) {

@@ -67,6 +67,7 @@ class Monitor {
     /// The latest thermal margin above zero, and when it was read.
     std::optional<std::pair<Clock::time_point, double>> last_margin;
     unsigned own_processes = 0;
+    bool copies_over_pcie = true;
     bool shared = false;  ///< Another process was seen on it.
     bool has_sensors = false, answered = false, given_up = false;
     double unguarded_seconds = 0;  ///< Since the latest reading that included the temperature.

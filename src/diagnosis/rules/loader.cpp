@@ -14,7 +14,10 @@ Severity without_opencl(const Snapshot& snapshot) {
   const auto has_cuda = [](const PhysicalDevice& known) {
     return known.find(Api::cuda) || known.hidden_by == HiddenBy::variable;
   };
-  return std::ranges::any_of(snapshot.devices, has_cuda) ? Severity::info : Severity::error;
+  // A Jetson has no OpenCL driver, so that is not why its GPU is missing.
+  return std::ranges::any_of(snapshot.devices, has_cuda) || snapshot.cuda_misses_soc_gpu()
+             ? Severity::info
+             : Severity::error;
 }
 
 std::string register_library(const Snapshot& snapshot, const std::string& library) {
@@ -180,7 +183,9 @@ Causes no_drivers(const Snapshot& snapshot) {
     return {};
   const System& system = snapshot.system;
   std::string commands;
-  if (snapshot.has_nvidia_gpu() && !system.wsl) commands += install(system, Package::nvidia_opencl);
+  // NVIDIA has no OpenCL driver for WSL or for a Jetson.
+  if (snapshot.has_nvidia_gpu() && !system.wsl && !system.has_nvidia_soc_gpu())
+    commands += install(system, Package::nvidia_opencl);
   if (system.has(Vendor::amd)) commands += install(system, Package::amd_opencl);
   if (system.has(Vendor::intel)) commands += install(system, Package::intel_opencl);
   const std::string fix = commands.empty()

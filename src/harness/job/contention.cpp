@@ -4,13 +4,12 @@
 
 #include "base/pci_address.hpp"
 #include "base/units.hpp"
+#include "host/files.hpp"
 #include "host/memory_limits.hpp"
 #include "telemetry/nvml/api.hpp"
 
 namespace gpuinfo {
-namespace {
 
-/// Asks NVML again, because the free memory may have changed since the probe.
 std::optional<uint64_t> free_bytes_by_nvml(const Target& target) try {
   const nvml::Driver driver([](std::string_view) {});
   unsigned count = 0;
@@ -30,7 +29,12 @@ std::optional<uint64_t> free_bytes_by_nvml(const Target& target) try {
   return std::nullopt;
 }
 
-}  // namespace
+bool mps_daemon_listens() { return path_exists(system_path("/tmp/nvidia-mps/control")); }
+
+bool is_device_allocation(const CallFailure& failure) {
+  return failure.api == Api::cuda ? failure.call == "cuMemAlloc_v2"
+                                  : failure.code == CL_MEM_OBJECT_ALLOCATION_FAILURE;
+}
 
 bool is_allocation(const CallFailure& failure) {
   // OpenCL allocates at first use, and then says so with this code from any call.

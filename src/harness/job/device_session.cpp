@@ -12,6 +12,7 @@
 #include "host/pci.hpp"
 #include "process/obstruction.hpp"
 #include "report/test_descriptors.hpp"
+#include "snapshot/memory_refusal.hpp"
 #include "workloads/source.hpp"
 
 namespace gpuinfo {
@@ -39,6 +40,30 @@ void run_session(const Target& target, const std::string& test, Channel& channel
   channel.send(test_messages::kFinished);
   channel.stage("exit");
   channel.idle();
+}
+
+bool refuses_small_buffer(DeviceSession& session) try {
+  constexpr uint64_t kBytes = 4 * kKiB;
+  const auto buffer = session.context().allocate(kBytes);
+  // OpenCL allocates at first use.
+  session.queue().fill(*buffer, kBytes, 0);
+  session.queue().finish();
+  return false;
+} catch (const DriverError& error) {
+  return error.failure.out_of_memory() && is_device_allocation(error.failure);
+}
+
+/// Records what tells a full GPU from a broken one. The buffer is asked for both before and after
+/// NVML is, so that a job which ends in between is not taken for a fault.
+void examine_lack_of_memory(DeviceSession& session, const CallFailure& failure, Result& result) {
+  if (!session.target().pci_address || session.capabilities().shares_host_memory) return;
+  const bool of_buffer = is_allocation(failure);
+  if (of_buffer && !(is_device_allocation(failure) && refuses_small_buffer(session))) return;
+  const auto free = free_bytes_by_nvml(session.target());
+  if (!free) return;
+  result.details[kFreeBytesAtRefusal] = *free;
+  if (of_buffer && !mps_daemon_listens() && refuses_small_buffer(session))
+    result.details[kSmallBufferRefused] = true;
 }
 
 }  // namespace
@@ -153,6 +178,7 @@ bool DeviceSession::guarded(Result& result, const std::function<void()>& work) {
   const auto in_cleanup = take_deferred_failure();
   if (const auto skip_reason = failure ? skip_reason_for(*failure) : std::nullopt) {
     mark_skipped(result, *skip_reason);
+    if (result.out_of_memory) examine_lack_of_memory(*this, *failure, result);
     failure.reset();
   }
   // After a call has failed, the cleanup only repeats it.

@@ -9,10 +9,11 @@
 namespace gpuinfo::sysfs {
 namespace {
 
-bool uses_c2c(const std::string& address) {
+bool link_carries_copies(const std::string& address) {
   const std::string folder = pci_folder(address);
-  return read_system_number(folder + "/vendor") == 0x10de &&
-         is_grace_gpu(read_system_number(folder + "/device").value_or(0));
+  if (read_system_number(folder + "/vendor") != 0x10de) return true;
+  const auto model = static_cast<int>(read_system_number(folder + "/device").value_or(0));
+  return PciGpu{address, Vendor::nvidia, model}.copies_over_pcie();
 }
 
 /// The path alternates between the lower and the upper end of a link. The two ports of a switch
@@ -52,7 +53,7 @@ void add_aer_counts(const std::string& address, PciePath& path) {
 }  // namespace
 
 std::optional<PcieLink> read_link_end(const std::string& address, const std::string& which) {
-  if (uses_c2c(address)) return std::nullopt;
+  if (!link_carries_copies(address)) return std::nullopt;
   const std::string stem = pci_folder(address) + "/" + which;
   const std::string speed = read_system_text(stem + "_link_speed").value_or("");
   std::string_view rest = speed;

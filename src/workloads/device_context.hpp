@@ -59,6 +59,9 @@ class DeviceContext {
   /// Shares the context and the programs of `owner`, for a second thread on the same device.
   void share(const DeviceContext& owner);
   bool is_open() const { return device_ != nullptr; }
+  void finish_queued_work() {
+    if (queue_) queue_->finish();
+  }
   /// Names a step that may hang or, without a name, goes back to the running test.
   virtual void enter_stage(std::optional<std::string_view> name) = 0;
 

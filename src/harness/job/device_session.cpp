@@ -233,7 +233,10 @@ void DeviceSession::show_progress(double fraction, const std::string& activity) 
 
 void DeviceSession::check_in() {
   channel_.heartbeat();
-  if (channel_.stop_requested()) throw Stopped{};
+  if (!channel_.stop_requested()) return;
+  // Unwinding frees host memory that a queued copy may still be using.
+  finish_queued_work();
+  throw Stopped{};
 }
 
 void run_sessions(const TestTargets& request, Channel& channel, const SessionWork& work,

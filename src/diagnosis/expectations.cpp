@@ -43,6 +43,10 @@ bool applies(const Threshold& threshold, const Result& result) {
   return result.key == threshold.key || result.test == threshold.key;
 }
 
+bool is_listed_gpu(const Device& device) {
+  return device.is_gpu() && (device.find_api(Api::cuda) || device.find_api(Api::opencl));
+}
+
 class Judge {
  public:
   Judge(const Report& report, const std::set<int>& hidden_by_mig)
@@ -52,8 +56,7 @@ class Judge {
   ptrdiff_t usable_gpus() const {
     std::set<int> gpus;
     for (const Device& device : report_.devices) {
-      if (device.is_gpu() && (device.find_api(Api::cuda) || device.find_api(Api::opencl) ||
-                              hidden_by_mig_.contains(device.index)))
+      if (is_listed_gpu(device) || hidden_by_mig_.contains(device.index))
         gpus.insert(device.parent.value_or(device.index));
     }
     return std::ssize(gpus);
@@ -249,7 +252,9 @@ std::vector<Finding> unmet_expectations(const Expectations& expectations, const 
                                         const std::set<int>& hidden_by_mig) {
   Judge judge(report, hidden_by_mig);
   const ptrdiff_t usable = judge.usable_gpus();
-  if (expectations.gpus && usable != *expectations.gpus)
+  // Release 0.1 counted each MIG instance that an API lists, so that count is accepted too.
+  const ptrdiff_t listed = std::ranges::count_if(report.devices, is_listed_gpu);
+  if (expectations.gpus && usable != *expectations.gpus && listed != *expectations.gpus)
     judge.fail(fmt::format("{}, found {}", count_of(*expectations.gpus, "GPU"), usable),
                std::string("gpuinfo list shows the GPUs that are usable") +
                    (std::ranges::any_of(report.devices,

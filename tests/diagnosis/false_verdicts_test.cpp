@@ -29,6 +29,15 @@ TEST_CASE("--expect-gpus counts a GPU with MIG instances once, with every driver
   CHECK(finding(judged(node, policy), "expectation-failed").summary == "Expected 8 GPUs, found 7");
 }
 
+TEST_CASE("--expect-gpus still accepts the number of MIG instances that CUDA lists", "[verdicts]") {
+  NodeModel node = node_of(1);
+  node.driver = 580;
+  node.gpus[0].instances = 3;
+  const int expected = GENERATE(1, 2, 3);
+  const Policy policy{.level = Level::passive, .expectations = {.gpus = expected}};
+  CHECK(judged(node, policy).verdict() == (expected == 2 ? Verdict::fail : Verdict::pass));
+}
+
 TEST_CASE("a GPU that MIG hides is judged by what NVML says of it", "[verdicts]") {
   const Machine machine;
   machine.add_nvidia("mig=2 name=H100", "gpus=1", "gpus=4 3.name=T4");

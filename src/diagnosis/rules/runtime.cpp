@@ -24,6 +24,8 @@ std::string no_devices_fix(const Snapshot& snapshot, const IcdFacts& icd) {
   if (has_missing_gpu(snapshot, icd))
     return "This driver may not support the GPU, or the kernel driver rejected it. See why:" +
            as_root(snapshot.system, "dmesg | grep -E 'amdgpu|kfd|i915|xe '");
+  if (icd.is_nvidia() && snapshot.has_nvidia_gpu())
+    return "NVIDIA's OpenCL lists only the GPUs that CUDA can use, so fix CUDA first.";
   const std::string name = lowercase(icd.entry.library);
   if (contains(name, "rusticl")) {
     return std::string(

@@ -13,7 +13,7 @@ target_compile_definitions(gpuinfo_warnings INTERFACE
   CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 
 # Adds FILE... to TARGET, to be compiled as the one unit NAME. Every unit parses and instantiates
-# the header-only libraries anew, which costs more than the project's own code.
+# the header-only libraries again, which costs more than the project's own code.
 function(gpuinfo_add_unit target name)
   target_sources(${target} PRIVATE ${ARGN})
   foreach(source IN LISTS ARGN)

@@ -43,7 +43,7 @@ expect_drained() {
   sinfo --noheader --nodes "$1" --format '  %N %T: %E'
 }
 
-mend() {
+repair() {
   set_gpus "$1" '' ''
   flock "$1/lock" sleep 0.5 # A check that has seen the fault may still be on its way to Slurm.
   scontrol update NodeName="$1" State=RESUME
@@ -120,14 +120,14 @@ for node in node1 node2 node3; do
   cp "$build/tests/fakes/fake_cuda.so" "$node/lib/libcuda.so.1"
   cp "$build/tests/fakes/fake_nvml.so" "$node/lib/libnvidia-ml.so.1"
 done
-for node in node1 node2 node3; do mend "$node"; done
+for node in node1 node2 node3; do repair "$node"; done
 
 echo "The health check drains for reset, reboot and replace"
 faults=(remap_pending=1 lost=1 remap_failed=1)
 causes=(row-remap gpu-lost row-remap)
 for i in 0 1 2; do set_gpus "node$((i + 1))" '' "${faults[i]}"; done
 for i in 0 1 2; do expect_drained "node$((i + 1))" "${causes[i]}"; done
-for node in node1 node2 node3; do mend "$node"; done
+for node in node1 node2 node3; do repair "$node"; done
 
 echo "It drains for a hung driver, and not for a start of 20 s"
 slow_cuda='at=cuInit do=slow milliseconds=20000'
@@ -138,7 +138,7 @@ expect_drained node2 driver-hung
 rm health-check.on
 flock node1/lock true
 wait_for node1 idle
-mend node2
+repair node2
 
 echo "The prolog lets a job start after 20 s, and keeps one off a faulty node"
 touch prolog.on
@@ -150,7 +150,7 @@ expect_drained node1 row-remap
 [[ ! -e escaped && $(squeue --noheader --jobs "$job" --format %T) == PENDING ]] || fail "the job was not requeued"
 scancel "$job"
 rm prolog.on
-mend node1
+repair node1
 
 echo "top names the job of a process, and the epilog drains for a process that is left"
 ln -s /proc node3/root/proc
@@ -170,14 +170,14 @@ srun --quiet --nodelist node3 sh -c "echo $!:512 >on-gpu"
 expect_drained node3 expectation-failed
 kill $!
 rm epilog.on node3/root/proc
-mend node3
+repair node3
 
 echo "The epilog finds what a job leaves behind"
 touch epilog.on
 srun --quiet --nodelist node3 sh -c 'echo remap_pending=1 >>node3/lib/libnvidia-ml.so.1.conf'
 expect_drained node3 row-remap
 rm epilog.on
-mend node3
+repair node3
 [[ -n ${NHC_FOLDER:-} ]] || exit 0
 
 mkdir -p nhc/scripts
@@ -189,7 +189,7 @@ run_nhc() {
     HOSTNAME=node1 HELPERDIR="$NHC_FOLDER/helpers" >/dev/null || true
 }
 
-echo "NHC drains for reset, reboot and replace, and resumes a mended node"
+echo "NHC drains for reset, reboot and replace, and resumes a repaired node"
 for i in 0 1 2; do
   set_gpus node1 '' "${faults[i]}"
   run_nhc

@@ -18,7 +18,8 @@ void put_nvidia_on_bus(const Machine& machine, int gpus, const std::string& mode
 
 }  // namespace
 
-TEST_CASE("--expect-gpus counts a GPU with MIG instances once, with every driver", "[verdicts]") {
+TEST_CASE("a GPU with MIG instances counts once for --expect-gpus, with every driver",
+          "[verdicts]") {
   NodeModel node = node_of(8);
   node.driver = GENERATE(550, 580);
   node.gpus[0].instances = GENERATE(1, 2, 7);
@@ -29,7 +30,7 @@ TEST_CASE("--expect-gpus counts a GPU with MIG instances once, with every driver
   CHECK(finding(judged(node, policy), "expectation-failed").summary == "Expected 8 GPUs, found 7");
 }
 
-TEST_CASE("--expect-gpus still accepts the number of MIG instances that CUDA lists", "[verdicts]") {
+TEST_CASE("the number of MIG instances that CUDA lists also meets --expect-gpus", "[verdicts]") {
   NodeModel node = node_of(1);
   node.driver = 580;
   node.gpus[0].instances = 3;

@@ -79,7 +79,7 @@ int gravity(const Report& report) {
 }
 
 /// Makes one reading fail, of a judged GPU or of the log. False if the machine has none.
-bool spoil_a_reading(Snapshot& snapshot, std::mt19937& random) {
+bool corrupt_a_reading(Snapshot& snapshot, std::mt19937& random) {
   const NoValue reason{random() % 2 == 0 ? Absence::failed : Absence::timed_out, "no answer"};
   if (random() % 8 == 0) {
     snapshot.kernel_log = reason;
@@ -153,7 +153,7 @@ TEST_CASE("a reading that fails never improves the verdict, and never leaves a p
     const Policy policy = any_policy(random);
     Observation seen = observation_of(node, policy);
     const Report before = judge_observation(seen, policy);
-    if (!spoil_a_reading(seen.snapshot, random)) return;
+    if (!corrupt_a_reading(seen.snapshot, random)) return;
     const Report after = judge_observation(seen, policy);
     require_that(gravity(after) >= std::max(1, gravity(before)), node, policy, after);
   });
@@ -194,7 +194,7 @@ TEST_CASE("a saved snapshot gives the report of the live run") {
     add_any_faults(node, random);
     const Policy policy = any_policy(random);
     Observation live = observation_of(node, policy);
-    if (random() % 2 == 0) spoil_a_reading(live.snapshot, random);
+    if (random() % 2 == 0) corrupt_a_reading(live.snapshot, random);
     const Report saved = judge_observation(parse_observation(write_observation(live, {})), policy);
     require_that(Json(saved) == Json(judge_observation(live, policy)), node, policy, saved);
   });

@@ -3,7 +3,8 @@
 //   at=cuMemcpyDtoHAsync_v2     flip a bit of what is read back
 //   clock_percent=N             state N% of the real clock
 //   capability=N version=N      state this compute capability, such as 75; this version of CUDA
-//   spoilSIZE=OPCODE unit=N     in the module of SIZE bytes, flip a bit that each such instruction
+//   corruptSIZE=OPCODE unit=N     in the module of SIZE bytes, flip a bit that each such
+//   instruction
 //                               gives on multiprocessor N
 //   slow=CALL,... percent=N     make what these calls enqueue run at N% of its speed
 //   CALL=CODE                   return this without making the call
@@ -12,10 +13,10 @@
 #include <chrono>
 
 #include "drivers/cuda/api.hpp"
+#include "fakes/corrupt_ptx.hpp"
 #include "fakes/job.hpp"
 #include "fakes/script.hpp"
 #include "fakes/split_gpu.hpp"
-#include "fakes/spoil_ptx.hpp"
 
 namespace {
 
@@ -67,9 +68,9 @@ int forward(const std::string& name, WORDS) {
   const bool due = fake::due(name);
   if (due && fake::text("do") == "drop") return 0;
   std::string ptx = name == "cuModuleLoadDataEx" ? reinterpret_cast<const char*>(b) : "";
-  if (const std::string opcode = fake::text("spoil" + std::to_string(ptx.size()));
+  if (const std::string opcode = fake::text("corrupt" + std::to_string(ptx.size()));
       !opcode.empty()) {
-    ptx = fake::spoil_ptx(ptx, opcode, fake::number("unit"));
+    ptx = fake::corrupt_ptx(ptx, opcode, fake::number("unit"));
     b = reinterpret_cast<Word>(ptx.c_str());
   }
   const auto call = [&] { return call_driver(name, {a, b, c, d, e, f, g, h, i, j, k, l}); };

@@ -18,7 +18,7 @@
 //   swap=FILE             FILE.next replaces FILE when a context is asked for
 //   group=N               kernels take groups of at most N items
 //   opencl11=1 embedded=1 be an OpenCL 1.1 device; be of the embedded profile
-//   peer_fault=drop|short|flip|hang   spoil copies of one device's data on another's queue:
+//   peer_fault=drop|short|flip|hang   corrupt copies of one device's data on another's queue:
 //   from=N to=N, or bad_gpu=N         those between these devices, or all of one device
 #include <CL/cl_icd.h>
 #include <sys/mman.h>

@@ -128,8 +128,8 @@ TEST_CASE("a sweep names every class of instruction that one multiprocessor gets
     std::string settings = fmt::format("unit={}", unit);
     for (const auto& [name, module, classes] : phases) {
       if (turn < classes.size())
-        settings +=
-            fmt::format(" spoil{}={}", embedded_file(module + ".ptx").size(), classes[turn].second);
+        settings += fmt::format(" corrupt{}={}", embedded_file(module + ".ptx").size(),
+                                classes[turn].second);
     }
     machine.use_wrapped_cuda(settings);
     const Report report = machine.report("check --level sweep -d cuda:0", 1);

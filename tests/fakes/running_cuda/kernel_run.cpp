@@ -76,7 +76,7 @@ Outcome begin_transfers(std::list<Use>& uses, int gpu) {
   return outcome;
 }
 
-/// Gives the kernel the memory itself, or what it looks like through a path that spoils data.
+/// Gives the kernel the memory itself, or what it looks like through a path that corrupts data.
 void take_places(Use& use) {
   std::byte* real = use.mapping.data = use.allocation->data.get();
   if (use.fault == PeerFault::none || use.fault == PeerFault::slow) return;

@@ -9,8 +9,8 @@ namespace fake {
 /// Statements that flip a bit of a register, of any width, on that multiprocessor.
 inline std::string flip(const std::string& name, long unit, const char* bit) {
   const bool wide = name.starts_with("%rd") || name.starts_with("%fd"), narrow = name == "h";
-  return "{.reg .pred spoilt; .reg .b32 here; mov.u32 here,%smid; setp.eq.u32 spoilt,here," +
-         std::to_string(unit) + "; @spoilt xor.b" +
+  return "{.reg .pred corrupted; .reg .b32 here; mov.u32 here,%smid; setp.eq.u32 corrupted,here," +
+         std::to_string(unit) + "; @corrupted xor.b" +
          (wide     ? "64 "
           : narrow ? "16 "
                    : "32 ") +
@@ -18,8 +18,9 @@ inline std::string flip(const std::string& name, long unit, const char* bit) {
 }
 
 /// The bit is flipped in the first result. An instruction that only writes to memory has its last
-/// register spoilt instead, and a bulk or asynchronous copy the first word that is read after it.
-inline std::string spoil_ptx(std::string ptx, const std::string& opcode, long unit) {
+/// register corrupted instead, and a bulk or asynchronous copy the first word that is read after
+/// it.
+inline std::string corrupt_ptx(std::string ptx, const std::string& opcode, long unit) {
   const char* const bit =
       opcode.starts_with("cvt.rna.tf32") ? "0x2000" : "1";  // The lowest of each.
   for (size_t at = ptx.find(opcode); at != std::string::npos; at = ptx.find(opcode, at + 1)) {

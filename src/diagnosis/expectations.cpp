@@ -67,6 +67,22 @@ class Judge {
         {FindingId::expectation_failed, Severity::error, device, "Expected " + expected, {found}});
   }
 
+  /// Release 0.1 counted each MIG instance that an API lists, so that count never fails. But beside
+  /// whole GPUs, an instance may only be making up for a missing GPU.
+  void expect_gpus(ptrdiff_t expected) {
+    const ptrdiff_t usable = usable_gpus();
+    ptrdiff_t listed = 0, instances = 0;
+    for (const Device& device : report_.devices) {
+      listed += is_listed_gpu(device) ? 1 : 0;
+      instances += is_listed_gpu(device) && device.parent ? 1 : 0;
+    }
+    if (usable == expected || (listed == expected && instances == listed)) return;
+    fail(fmt::format("{}, found {}", count_of(expected, "GPU"), usable),
+         std::string("gpuinfo list shows the GPUs that are usable") +
+             (instances > 0 ? "; a GPU that is split into MIG instances counts once" : ""));
+    if (listed == expected) findings.back().severity = Severity::warning;
+  }
+
   /// `problem` gives what a device has instead, or nothing if it meets the expectation. A device
   /// that MIG hides fails only if `is_known` says that the answer does not depend on CUDA.
   void on_each_device(const std::string& expected,
@@ -251,16 +267,7 @@ std::vector<uint64_t> version_numbers(std::string_view text) {
 std::vector<Finding> unmet_expectations(const Expectations& expectations, const Report& report,
                                         const std::set<int>& hidden_by_mig) {
   Judge judge(report, hidden_by_mig);
-  const ptrdiff_t usable = judge.usable_gpus();
-  // Release 0.1 counted each MIG instance that an API lists, so that count is accepted too.
-  const ptrdiff_t listed = std::ranges::count_if(report.devices, is_listed_gpu);
-  if (expectations.gpus && usable != *expectations.gpus && listed != *expectations.gpus)
-    judge.fail(fmt::format("{}, found {}", count_of(*expectations.gpus, "GPU"), usable),
-               std::string("gpuinfo list shows the GPUs that are usable") +
-                   (std::ranges::any_of(report.devices,
-                                        [](const Device& one) { return one.parent.has_value(); })
-                        ? "; a GPU that is split into MIG instances counts once"
-                        : ""));
+  if (expectations.gpus) judge.expect_gpus(*expectations.gpus);
   if (const auto& name = expectations.name) {
     judge.on_each_device(
         "a name that contains '" + *name + "'",

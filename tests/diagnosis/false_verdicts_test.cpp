@@ -37,6 +37,13 @@ TEST_CASE("the number of MIG instances that CUDA lists also meets --expect-gpus"
   const int expected = GENERATE(1, 2, 3);
   const Policy policy{.level = Level::passive, .expectations = {.gpus = expected}};
   CHECK(judged(node, policy).verdict() == (expected == 2 ? Verdict::fail : Verdict::pass));
+
+  NodeModel mixed = node_of(2);
+  mixed.driver = 580;
+  mixed.gpus[0].instances = 2;
+  CHECK(judged(mixed, policy).verdict() == (expected == 1   ? Verdict::fail
+                                            : expected == 2 ? Verdict::pass
+                                                            : Verdict::warn));
 }
 
 TEST_CASE("a GPU that MIG hides is judged by what NVML says of it", "[verdicts]") {

@@ -3,8 +3,7 @@
 //   at=cuMemcpyDtoHAsync_v2     flip a bit of what is read back
 //   clock_percent=N             state N% of the real clock
 //   capability=N version=N      state this compute capability, such as 75; this version of CUDA
-//   corruptSIZE=OPCODE unit=N     in the module of SIZE bytes, flip a bit that each such
-//   instruction
+//   corruptSIZE=OPCODE unit=N   in the module of SIZE bytes, flip a bit that each such instruction
 //                               gives on multiprocessor N
 //   slow=CALL,... percent=N     make what these calls enqueue run at N% of its speed
 //   CALL=CODE                   return this without making the call

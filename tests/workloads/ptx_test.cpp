@@ -1,4 +1,5 @@
 #include "base/embedded.hpp"
+#include "drivers/cuda/ptx_text.hpp"
 #include "support/machine.hpp"
 #include "workloads/source.hpp"
 
@@ -42,6 +43,11 @@ TEST_CASE("a GPU gets the latest module that both it and its driver take") {
   CHECK(ptx_target({.compute_capability = 89, .cuda_version = 12020}, {50, 80, 89, 90}) == 80);
   CHECK(why_no_target({.compute_capability = 89, .cuda_version = 12020}, 89) ==
         "it needs a driver for CUDA 12.4 or later");
+}
+
+TEST_CASE("an array is read from PTX with its final zeros, unless its size is absurd") {
+  CHECK(cuda::ptx_array(".global .b8 a[3] = {7};", "a") == std::string("\7\0\0", 3));
+  CHECK_FALSE(cuda::ptx_array(".global .b8 a[2000000000] = {7};", "a"));
 }
 
 }  // namespace gpuinfo::test

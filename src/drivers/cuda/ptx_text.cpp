@@ -1,6 +1,7 @@
 #include "drivers/cuda/ptx_text.hpp"
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 
 namespace gpuinfo::cuda {
 namespace {
@@ -61,19 +62,22 @@ std::string ptx_target_name(std::string_view ptx) {
 }
 
 std::optional<std::string> ptx_array(std::string_view ptx, const std::string& name) {
+  constexpr uint64_t kLargestPtxArrayBytes = 256 * kMiB;
   const size_t at = ptx.find(" " + name + "[");
   if (at == std::string_view::npos) return std::nullopt;
   const Strings words = split(line_around(ptx, at), " \t[]={},;");
   const auto own = std::ranges::find(words, name);
   if (own == words.begin() || words.end() - own < 2) return std::nullopt;
   const uint64_t width = std::min<uint64_t>(width_of(own[-1]), sizeof(uint64_t));
+  const uint64_t size = width * parse_integer<uint32_t>(own[1]).value_or(0);
+  if (size > kLargestPtxArrayBytes) return std::nullopt;
   std::string bytes;
   for (auto word = own + 2; word != words.end(); ++word) {
     const auto value = parse_integer<int64_t>(*word).value_or(0);
     bytes.append(reinterpret_cast<const char*>(&value), width);
   }
   // Zeros at the end are left out.
-  bytes.resize(width * parse_integer<uint32_t>(own[1]).value_or(0));
+  bytes.resize(size);
   return bytes;
 }
 

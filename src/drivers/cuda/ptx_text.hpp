@@ -11,7 +11,7 @@ KernelParameter ptx_parameter(const std::string& declaration, std::string_view b
 /// The target, such as "sm_90a". Empty if the PTX has none.
 std::string ptx_target_name(std::string_view ptx);
 
-/// The initial bytes of a global array, if there is one of this name.
+/// The initial bytes of a global array, if there is one of this name and of at most 256 MiB.
 std::optional<std::string> ptx_array(std::string_view ptx, const std::string& name);
 
 }  // namespace gpuinfo::cuda
